@@ -1,0 +1,77 @@
+# Builds gpuimg. `make help` lists the targets and settings.
+
+BUILD ?= build
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+CFLAGS ?= -O3 -g
+NVCCFLAGS ?= -O3 -lineinfo
+
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+.DELETE_ON_ERROR:
+
+# The two devices give the same bytes only if neither compiler fuses a multiply and an add of its own accord.
+EXACT_MATH := -ffp-contract=off -fno-math-errno -fno-trapping-math
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(if $(WERROR),-Werror)
+ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(CUDA_CPPFLAGS) $(CPPFLAGS)
+ALL_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(EXACT_MATH) $(WARNINGS) $(CFLAGS)
+ALL_LDLIBS = -lpng -ljpeg -lz $(CUDA_LDLIBS) -lm $(LDLIBS)
+
+LIB_SOURCES := $(wildcard lib/*.c lib/ops/*.c lib/cpu/*.c lib/formats/*.c)
+CMD_SOURCES := $(wildcard cmd/*.c cmd/commands/*.c)
+
+ifneq ($(NVCC),)
+CUDA_HOME ?= $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
+ifndef GPU_ARCHS
+GPU_ARCHS := $(or $(sort $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | \
+	sed -n 's/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p')),75 90)
+endif
+CUDA_CPPFLAGS := -DGI_CUDA -isystem $(CUDA_HOME)/include
+CUDA_LDLIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt
+ALL_NVCCFLAGS = -std=c++17 -fmad=false $(if $(WERROR),-Werror all-warnings) \
+	$(foreach arch,$(GPU_ARCHS),-gencode arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]) \
+	$(addprefix -Xcompiler=,-fno-exceptions -fno-threadsafe-statics -fvisibility=hidden -Wall $(EXACT_MATH)) $(NVCCFLAGS)
+LIB_SOURCES += $(wildcard lib/cuda/*.c kernels/*.cu)
+endif
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+
+.PHONY: all clean help FORCE
+
+all: $(BUILD)/gpuimg ## build build/gpuimg (the default)
+
+$(BUILD)/gpuimg: $(call objects,$(CMD_SOURCES)) $(BUILD)/libgpuimg.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+	$(if $(NVCC),,@echo "Built without nvcc: $@ runs on the CPU alone. Install the CUDA toolkit to use a GPU.")
+
+$(BUILD)/libgpuimg.a: $(call objects,$(LIB_SOURCES))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/obj/%.c.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(NVCC) -Ilib -DGI_CUDA $(ALL_NVCCFLAGS) -MMD -MP -c -o $@ $<
+
+# Rewritten only when a setting changes, which then rebuilds everything.
+SETTINGS = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(NVCC) $(ALL_NVCCFLAGS) $(LDFLAGS) $(ALL_LDLIBS)
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@
+
+clean: ## remove the build directory
+	rm -rf $(BUILD)
+
+help: ## show this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
+	@echo
+	@echo 'NVCC=           build for the CPU alone'
+	@echo 'GPU_ARCHS="86"  compute capabilities to build for (default: the GPUs here, or else 75 and 90)'
+	@echo 'BUILD=DIR       build somewhere other than build/'
+	@echo 'WERROR=1        make warnings errors'
+
+include $(wildcard tests/*.mk tests/*/*.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

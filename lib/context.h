@@ -1,0 +1,77 @@
+/* The inside of a context: errors, memory, cached tables, and the choice between the two back ends. */
+#ifndef GI_CONTEXT_H
+#define GI_CONTEXT_H
+
+#include "gpuimg.h"
+
+#ifdef __cplusplus
+#define GI_BEGIN_C extern "C" {
+#define GI_END_C }
+#else
+#define GI_BEGIN_C
+#define GI_END_C
+#endif
+
+GI_BEGIN_C
+
+enum { GI_ALIGN = 64, GI_TABLE_SLOTS = 32 };
+
+struct gi_block;
+struct gi_table;
+
+struct gpuimg_ctx {
+    int device;
+    int threads;
+    uint64_t max_samples;
+
+    void *stream, *event; /* cudaStream_t and cudaEvent_t */
+    int multiprocessors;
+    size_t max_shared; /* bytes of shared memory that one thread block can have */
+
+    struct gi_block *live; /* newest first */
+    struct gi_block *idle; /* last freed first */
+    uint64_t allocations;
+    struct gi_table *tables[GI_TABLE_SLOTS]; /* last used first */
+
+    int status;
+    const char *parameter;
+    char message[GPUIMG_MESSAGE_SIZE];
+};
+
+/* Records a failure and returns `status`. The text gives the cause, then "; " and the remedy; it names no file. */
+__attribute__((format(printf, 3, 4))) int gi_fail(gpuimg_ctx *cx, int status, const char *format, ...);
+/* The same, for a failure that is about one member of the parameter struct. */
+__attribute__((format(printf, 4, 5))) int gi_fail_on(gpuimg_ctx *cx, const char *parameter, int status,
+                                                     const char *format, ...);
+
+#define GI_TRY(call)                                                                                                   \
+    do {                                                                                                               \
+        int status_ = (call);                                                                                          \
+        if (status_)                                                                                                   \
+            return status_;                                                                                            \
+    } while (0)
+
+/* A build without CUDA drops the last argument, so it needs no stubs. */
+#ifdef GI_CUDA
+#define GI_PICK(cx, cpu, gpu) ((cx)->device == GPUIMG_CPU ? (cpu) : (gpu))
+#else
+#define GI_PICK(cx, cpu, gpu) (cpu)
+#endif
+
+/* Memory aligned to GI_ALIGN on `device` (GPUIMG_CPU or the context's), or NULL with the failure in cx->status. */
+void *gi_alloc(gpuimg_ctx *cx, int device, size_t size);
+
+/* A public function brackets its work with these two, so that no path through it can leak. gi_release frees all
+ * that was allocated since the mark, except `keep` if `status` is GPUIMG_OK, and returns `status`. */
+typedef uint64_t gi_mark;
+gi_mark gi_begin(gpuimg_ctx *cx);
+int gi_release(gpuimg_ctx *cx, gi_mark mark, int status, const void *keep);
+
+/* A read-only table of `size` bytes on the context's device, which `fill` makes on the host from `key`, or a copy of
+ * `key` if `fill` is NULL. It is cached by `fill` and the bytes of `key`, and lasts for the next GI_TABLE_SLOTS - 1
+ * calls at least. NULL with the failure in cx->status. */
+typedef void gi_table_fill(const void *key, void *table);
+const void *gi_table(gpuimg_ctx *cx, gi_table_fill *fill, const void *key, size_t key_size, size_t size);
+
+GI_END_C
+#endif

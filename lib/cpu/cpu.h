@@ -1,0 +1,35 @@
+/* What the CPU back end is built from: vector clones, threads, and rows of any type. */
+#ifndef GI_CPU_H
+#define GI_CPU_H
+
+#include "image.h"
+
+/* Compiles a loop for AVX2 and AVX-512 too; the loader picks. It does so before a sanitizer's runtime is ready. */
+#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
+#define GI_VECTORIZED __attribute__((target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
+#else
+#define GI_VECTORIZED
+#endif
+
+/* Does items `begin` to `end - 1`. `scratch` is the calling thread's own. */
+typedef void gi_task(const void *job, int begin, int end, void *scratch);
+
+/* Shares `count` items among the context's threads, unless they are too few to pay for starting one.
+ * `cost` is about the number of samples that an item touches. */
+int gi_parallel(gpuimg_ctx *cx, gi_task *task, const void *job, int count, size_t cost, size_t scratch_size);
+
+/* `count` samples of any type but c64 to and from floats. Storing rounds and saturates, and makes NaNs canonical. */
+void gi_load_row_f32(float *to, const void *from, gpuimg_type type, int count);
+void gi_load_row_f64(double *to, const void *from, gpuimg_type type, int count);
+void gi_store_row_f32(void *to, gpuimg_type type, const float *from, int count);
+void gi_store_row_f64(void *to, gpuimg_type type, const double *from, int count);
+
+/* to[i] = the sum of weights[k] * rows[k][i], by fused multiply-adds from zero in the order of k. */
+void gi_weigh_rows_f32(float *to, const void *const *rows, gpuimg_type type, const float *weights, int taps, int count);
+void gi_weigh_rows_f64(double *to, const void *const *rows, gpuimg_type type, const double *weights, int taps,
+                       int count);
+
+/* Fills in `before` pixels ahead of a row of `width` and `after` behind it, by the border rule. */
+void gi_extend_row(void *row, int width, size_t pixel_size, int before, int after, gpuimg_border border);
+
+#endif

@@ -1,0 +1,281 @@
+/* libgpuimg: image operations with OpenCV's numbers, on an NVIDIA GPU or on the CPU.
+ *
+ * A function that returns int returns a gpuimg_status, and on failure leaves its reason in the context.
+ * The library never prints or exits. Structs may gain members at their end, so start parameters from their
+ * _defaults function and zero every other struct. */
+#ifndef GPUIMG_H
+#define GPUIMG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define GPUIMG_VERSION "0.1.0"
+
+enum gpuimg_status {
+    GPUIMG_OK,
+    GPUIMG_USAGE,  /* a parameter is wrong whatever the image */
+    GPUIMG_INPUT,  /* this input is damaged, too large, or does not go with the parameters */
+    GPUIMG_IO,     /* a read callback failed */
+    GPUIMG_NOMEM,  /* host or device memory ran out; the context is still usable */
+    GPUIMG_DEVICE, /* the GPU is missing or has failed; nothing more can run on it in this process */
+};
+
+enum { GPUIMG_MESSAGE_SIZE = 320 };
+
+/* Devices. GPUs are numbered from 0, as CUDA numbers them. */
+
+enum { GPUIMG_CPU = -1 };
+
+typedef struct gpuimg_gpu {
+    char name[256];
+    int major, minor; /* compute capability */
+    int multiprocessors;
+    size_t memory;
+} gpuimg_gpu;
+
+/* Contexts. A context is one thread's use of one device. It owns every image and buffer made through it. */
+
+typedef struct gpuimg_ctx gpuimg_ctx;
+
+/* A context on the CPU with one thread, or NULL if there is no memory for one. */
+gpuimg_ctx *gpuimg_open(void);
+void gpuimg_close(gpuimg_ctx *cx);
+
+/* Each of these three starts CUDA, which takes about 0.3 s the first time; nothing else in the library does.
+ * gpuimg_use_gpu moves a CPU context to a GPU for good, and leaves it on the CPU if it fails. */
+int gpuimg_count_gpus(gpuimg_ctx *cx, int *count);
+int gpuimg_describe_gpu(gpuimg_ctx *cx, int device, gpuimg_gpu *gpu);
+int gpuimg_use_gpu(gpuimg_ctx *cx, int device);
+
+int gpuimg_device(const gpuimg_ctx *cx);
+/* The cudaStream_t on which the context's work is queued; NULL on the CPU. */
+void *gpuimg_cuda_stream(const gpuimg_ctx *cx);
+/* Sleeps until the queued work is done. */
+int gpuimg_wait(gpuimg_ctx *cx);
+
+/* How many threads one call may use on the CPU. Results do not depend on it. */
+void gpuimg_set_threads(gpuimg_ctx *cx, int threads);
+/* Larger images are refused before anything is allocated. The default is 2^31. */
+void gpuimg_set_max_samples(gpuimg_ctx *cx, uint64_t samples);
+
+/* The cause of the last failure and its remedy, as one line. */
+const char *gpuimg_error(const gpuimg_ctx *cx);
+/* The member of the parameter struct that the last failure is about, such as "window", or NULL. */
+const char *gpuimg_error_parameter(const gpuimg_ctx *cx);
+
+/* Memory. What is freed is kept for reuse, since fresh pages cost more than most filters. */
+
+/* Host memory that the context owns, or NULL. */
+void *gpuimg_malloc(gpuimg_ctx *cx, size_t size);
+/* Frees an image's data or a buffer. NULL, and memory that the context does not own, are left alone. */
+void gpuimg_free(gpuimg_ctx *cx, const void *data);
+/* Frees everything that the context owns. */
+void gpuimg_reset(gpuimg_ctx *cx);
+/* Gives the memory kept for reuse back to the system. */
+void gpuimg_trim(gpuimg_ctx *cx);
+
+/* Images */
+
+typedef enum gpuimg_type {
+    GPUIMG_DEFAULT_TYPE, /* in parameters: the operation's own choice */
+    GPUIMG_U8,
+    GPUIMG_S8,
+    GPUIMG_U16,
+    GPUIMG_S16,
+    GPUIMG_S32,
+    GPUIMG_F32,
+    GPUIMG_F64,
+    GPUIMG_C64, /* a spectrum: pairs of f32 */
+} gpuimg_type;
+
+/* "u8", "s8" ... "f64", "c64". */
+const char *gpuimg_type_name(gpuimg_type type);
+size_t gpuimg_type_size(gpuimg_type type);
+
+/* Interleaved samples, in RGB order. To wrap memory of your own, fill this in over `count * height * stride` bytes;
+ * operations copy it first unless `data` and `stride` are multiples of 64. */
+typedef struct gpuimg_image {
+    void *data;
+    size_t stride; /* bytes from one row to the next */
+    int width, height, channels;
+    int count; /* pictures in a stack, one below the other; 1 for an ordinary image */
+    gpuimg_type type;
+    bool alpha; /* the last of 2 or 4 channels of u8 or u16 is opacity, not data */
+    int device; /* where `data` is */
+} gpuimg_image;
+
+/* Sets `data` and `stride` for the other members. `device` is GPUIMG_CPU or the context's. */
+int gpuimg_alloc(gpuimg_ctx *cx, gpuimg_image *image);
+/* A new copy of `in` on `device`. A copy to or from the host is complete on return. */
+int gpuimg_copy(gpuimg_ctx *cx, const gpuimg_image *in, int device, gpuimg_image *out);
+
+/* Files, as bytes in memory */
+
+typedef enum gpuimg_format { GPUIMG_PNG = 1, GPUIMG_JPEG, GPUIMG_PNM, GPUIMG_NPY } gpuimg_format;
+
+/* "png", "jpg", "pnm" or "npy". */
+const char *gpuimg_format_name(gpuimg_format format);
+/* Whether the format keeps the image's type, channels and size as they are. */
+bool gpuimg_format_holds(gpuimg_format format, const gpuimg_image *image);
+
+typedef struct gpuimg_bytes {
+    const uint8_t *data;
+    size_t size;
+} gpuimg_bytes;
+
+/* From a whole file, the format and the shape that decoding would give, without reading pixels: `data` stays NULL. */
+int gpuimg_probe(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_format *format, gpuimg_image *shape);
+
+typedef struct gpuimg_decoding {
+    gpuimg_bytes file;
+    /* Results */
+    int status;
+    char message[GPUIMG_MESSAGE_SIZE]; /* why it failed */
+    gpuimg_format format;
+    gpuimg_image image;   /* upright, on whichever device decoded it */
+    gpuimg_bytes profile; /* ICC; empty if there is none */
+} gpuimg_decoding;
+
+typedef struct gpuimg_encoding {
+    gpuimg_image image;
+    gpuimg_bytes profile; /* left out where it does not suit the image or the format */
+    gpuimg_format format;
+    int quality;         /* JPEG, 1 to 100 */
+    int effort;          /* PNG, 0 to 9, or -1 for fast */
+    double black, white; /* signed and float samples are stretched between these; if equal, between their extremes */
+    /* Results */
+    int status;
+    char message[GPUIMG_MESSAGE_SIZE]; /* why it failed; or else what was changed to fit the format, if anything */
+    gpuimg_bytes file;
+} gpuimg_encoding;
+
+gpuimg_encoding gpuimg_encoding_defaults(void);
+
+/* Each job succeeds or fails alone; the first failure is also returned. A GPU does best with many jobs a call. */
+int gpuimg_decode(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count);
+int gpuimg_encode(gpuimg_ctx *cx, gpuimg_encoding *jobs, size_t count);
+
+/* Cuts files that come back to back, as from a pipe. `read` behaves as read(2) does. */
+typedef struct gpuimg_splitter gpuimg_splitter;
+gpuimg_splitter *gpuimg_splitter_open(ptrdiff_t (*read)(void *source, void *buffer, size_t size), void *source);
+void gpuimg_splitter_close(gpuimg_splitter *splitter);
+/* Returns as soon as the next file is whole; release `*data` with free(3). At the end `*data` is NULL. A file that is
+ * cut short is returned as it is, for the decoder to refuse. Nothing more can be cut after a failure. */
+int gpuimg_splitter_next(gpuimg_ctx *cx, gpuimg_splitter *splitter, uint8_t **data, size_t *size);
+
+/* Operations.
+ *
+ * An input may be on the host or on the context's device, and is never written. `out` is another struct, which gets
+ * a new image on the context's device; on a GPU the work is only queued. Both devices give the same bytes.
+ * A _check function finds, without an image, the faults for which the operation would return GPUIMG_USAGE. */
+
+typedef struct gpuimg_size {
+    int width, height;
+} gpuimg_size;
+
+typedef struct gpuimg_point {
+    int x, y;
+} gpuimg_point;
+
+typedef struct gpuimg_rect {
+    int x, y, width, height;
+} gpuimg_rect;
+
+typedef struct gpuimg_numbers {
+    const double *values;
+    int count;
+} gpuimg_numbers;
+
+/* Crop, grey, resize, `x * scale + offset`, threshold and type, in that order. */
+typedef struct gpuimg_convert_params {
+    gpuimg_rect crop; /* all zero for none */
+    bool grey;
+    gpuimg_size size; /* a side of 0 keeps the aspect; both, the size */
+    double scale, offset;
+    double threshold; /* 255 above it and 0 elsewhere; NAN for none */
+    gpuimg_type type;
+} gpuimg_convert_params;
+
+gpuimg_convert_params gpuimg_convert_defaults(void);
+int gpuimg_convert_check(gpuimg_ctx *cx, const gpuimg_convert_params *params);
+int gpuimg_convert(gpuimg_ctx *cx, const gpuimg_convert_params *params, const gpuimg_image *in, gpuimg_image *out);
+
+/* One channel of u8: 255 where the grey value is not zero, else 0. Any image serves as a mask, but one in this
+ * form, on the context's device, is not converted again at each use. */
+int gpuimg_mask(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *out);
+
+typedef enum gpuimg_bitwise_op { GPUIMG_NOT, GPUIMG_AND, GPUIMG_OR, GPUIMG_XOR } gpuimg_bitwise_op;
+
+typedef struct gpuimg_bitwise_params {
+    gpuimg_bitwise_op op;
+    const gpuimg_image *operand; /* of the input's shape and type, or NULL to use `constant` */
+    gpuimg_numbers constant;     /* one number of the input's type, or one a channel */
+    const gpuimg_image *mask;
+    bool keep; /* outside the mask, keep the input instead of writing 0 */
+} gpuimg_bitwise_params;
+
+gpuimg_bitwise_params gpuimg_bitwise_defaults(void);
+int gpuimg_bitwise_check(gpuimg_ctx *cx, const gpuimg_bitwise_params *params);
+int gpuimg_bitwise(gpuimg_ctx *cx, const gpuimg_bitwise_params *params, const gpuimg_image *in, gpuimg_image *out);
+
+/* x^power for a whole power, else |x|^power. */
+typedef struct gpuimg_pow_params {
+    double power;
+    bool normalize; /* gamma: max * (x / max)^power, with max the type's largest value, or 1 for floats */
+} gpuimg_pow_params;
+
+gpuimg_pow_params gpuimg_pow_defaults(void);
+int gpuimg_pow_check(gpuimg_ctx *cx, const gpuimg_pow_params *params);
+int gpuimg_pow(gpuimg_ctx *cx, const gpuimg_pow_params *params, const gpuimg_image *in, gpuimg_image *out);
+
+typedef enum gpuimg_border {
+    GPUIMG_DEFAULT_BORDER, /* the filter's own choice */
+    GPUIMG_REFLECT101,     /* cb|abcd|cb */
+    GPUIMG_REFLECT,        /* ba|abcd|dc */
+    GPUIMG_REPLICATE,      /* aa|abcd|dd */
+    GPUIMG_WRAP,           /* cd|abcd|ab */
+    GPUIMG_CONSTANT,       /* 00|abcd|00 */
+} gpuimg_border;
+
+enum { GPUIMG_MAX_WINDOW = 4095 };
+
+typedef enum gpuimg_filter_kind {
+    GPUIMG_GAUSSIAN,  /* sigma, window or both */
+    GPUIMG_BOX,       /* window */
+    GPUIMG_SEPARABLE, /* x_taps, y_taps or both; anchor */
+} gpuimg_filter_kind;
+
+/* A kind reads the members listed beside it, and `border` and `type`. */
+typedef struct gpuimg_filter_params {
+    gpuimg_filter_kind kind;
+    gpuimg_border border;
+    gpuimg_type type;
+    gpuimg_size window; /* 0 by 0 where it is not given */
+    double sigma[2];    /* along x and y; 0 where it is not given */
+    gpuimg_numbers x_taps, y_taps;
+    gpuimg_point anchor; /* the tap that meets the output pixel; -1 for the middle one */
+} gpuimg_filter_params;
+
+gpuimg_filter_params gpuimg_filter_defaults(gpuimg_filter_kind kind);
+int gpuimg_filter_check(gpuimg_ctx *cx, const gpuimg_filter_params *params);
+int gpuimg_filter(gpuimg_ctx *cx, const gpuimg_filter_params *params, const gpuimg_image *in, gpuimg_image *out);
+
+typedef struct gpuimg_difference {
+    double largest; /* infinite where only one image has a NaN */
+    double psnr;    /* in dB against the largest value of a's type, or 1 for floats; infinite for equal images */
+} gpuimg_difference;
+
+/* Compares two images of one shape by value, on the host. Their types may differ. */
+int gpuimg_compare(gpuimg_ctx *cx, const gpuimg_image *a, const gpuimg_image *b, gpuimg_difference *difference);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif
