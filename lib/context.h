@@ -19,6 +19,14 @@ enum { GI_ALIGN = 64, GI_TABLE_SLOTS = 32 };
 struct gi_block;
 struct gi_table;
 
+/* The blocks that a context holds in one memory, the host's or its GPU's. */
+struct gi_pool {
+    struct gi_block *live; /* newest first */
+    struct gi_block *idle; /* last freed first */
+    size_t live_size, idle_size;
+    size_t peak; /* of live_size */
+};
+
 struct gpuimg_ctx {
     int device;
     int threads;
@@ -28,8 +36,7 @@ struct gpuimg_ctx {
     int multiprocessors;
     size_t max_shared; /* bytes of shared memory that one thread block can have */
 
-    struct gi_block *live; /* newest first */
-    struct gi_block *idle; /* last freed first */
+    struct gi_pool host, gpu;
     uint64_t allocations;
     struct gi_table *tables[GI_TABLE_SLOTS]; /* last used first */
 
@@ -38,11 +45,11 @@ struct gpuimg_ctx {
     char message[GPUIMG_MESSAGE_SIZE];
 };
 
-/* Records a failure and returns `status`. The text gives the cause, then "; " and the remedy; it names no file. */
-__attribute__((format(printf, 3, 4))) int gi_fail(gpuimg_ctx *cx, int status, const char *format, ...);
-/* The same, for a failure that is about one member of the parameter struct. */
+/* Records a failure and returns `status`. The text gives the cause, then "; " and the remedy; it names no file.
+ * `parameter` is the member of the parameter struct that it is about. */
 __attribute__((format(printf, 4, 5))) int gi_fail_on(gpuimg_ctx *cx, const char *parameter, int status,
                                                      const char *format, ...);
+#define gi_fail(cx, ...) gi_fail_on(cx, NULL, __VA_ARGS__)
 
 #define GI_TRY(call)                                                                                                   \
     do {                                                                                                               \
@@ -51,15 +58,19 @@ __attribute__((format(printf, 4, 5))) int gi_fail_on(gpuimg_ctx *cx, const char 
             return status_;                                                                                            \
     } while (0)
 
-/* A build without CUDA drops the last argument, so it needs no stubs. */
+/* A build without CUDA drops what these guard, so it needs no stubs. */
 #ifdef GI_CUDA
-#define GI_PICK(cx, cpu, gpu) ((cx)->device == GPUIMG_CPU ? (cpu) : (gpu))
+#define GI_IS_GPU(device) ((device) != GPUIMG_CPU)
 #else
-#define GI_PICK(cx, cpu, gpu) (cpu)
+#define GI_IS_GPU(device) false
 #endif
+#define GI_PICK(cx, cpu, gpu) (GI_IS_GPU((cx)->device) ? (gpu) : (cpu))
 
 /* Memory aligned to GI_ALIGN on `device` (GPUIMG_CPU or the context's), or NULL with the failure in cx->status. */
 void *gi_alloc(gpuimg_ctx *cx, int device, size_t size);
+
+/* Says that host memory is about to cross the bus. A block of the context's that does so often is pinned. */
+void gi_note_transfer(gpuimg_ctx *cx, const void *data);
 
 /* A public function brackets its work with these two, so that no path through it can leak. gi_release frees all
  * that was allocated since the mark, except `keep` if `status` is GPUIMG_OK, and returns `status`. */
@@ -72,6 +83,7 @@ int gi_release(gpuimg_ctx *cx, gi_mark mark, int status, const void *keep);
  * calls at least. NULL with the failure in cx->status. */
 typedef void gi_table_fill(const void *key, void *table);
 const void *gi_table(gpuimg_ctx *cx, gi_table_fill *fill, const void *key, size_t key_size, size_t size);
+void gi_drop_tables(gpuimg_ctx *cx);
 
 GI_END_C
 #endif

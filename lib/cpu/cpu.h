@@ -32,4 +32,18 @@ void gi_weigh_rows_f64(double *to, const void *const *rows, gpuimg_type type, co
 /* Fills in `before` pixels ahead of a row of `width` and `after` behind it, by the border rule. */
 void gi_extend_row(void *row, int width, size_t pixel_size, int before, int after, gpuimg_border border);
 
+/* Points at `count` rows from `first` on, by the border rule. `zeros` stands for a row outside a constant border. */
+void gi_window_rows(const void **rows, const gpuimg_image *image, int first, int count, gpuimg_border border,
+                    const void *zeros);
+/* `size` bytes of zeros, or NULL with the failure in cx->status. */
+const void *gi_zeros(gpuimg_ctx *cx, size_t size);
+
+/* Takes the next `size` bytes of a task's scratch. Each piece may add GI_ALIGN to the size that the task asks for. */
+GI_INLINE void *gi_carve(void **scratch, size_t size)
+{
+    char *piece = *scratch;
+    *scratch = piece + GI_ROUND_UP(size, GI_ALIGN);
+    return piece;
+}
+
 #endif

@@ -1,0 +1,38 @@
+/* The CPU's only switches over all sample types. */
+#include "cpu.h"
+
+#define GI_TEMPLATE "cpu/row_tmpl.h"
+#include "real.h"
+
+static void fill_pixel(char *row, int x, int width, size_t pixel_size, gpuimg_border border)
+{
+    char *pixel = row + x * (ptrdiff_t)pixel_size;
+    int source = gi_border_index(x, width, border);
+    if (source < 0)
+        memset(pixel, 0, pixel_size);
+    else
+        memcpy(pixel, row + source * pixel_size, pixel_size);
+}
+
+void gi_extend_row(void *row, int width, size_t pixel_size, int before, int after, gpuimg_border border)
+{
+    for (int x = -before; x < 0; x++)
+        fill_pixel(row, x, width, pixel_size, border);
+    for (int x = width; x < width + after; x++)
+        fill_pixel(row, x, width, pixel_size, border);
+}
+
+void gi_window_rows(const void **rows, const gpuimg_image *image, int first, int count, gpuimg_border border,
+                    const void *zeros)
+{
+    for (int k = 0; k < count; k++) {
+        int y = gi_border_index(first + k, image->height, border);
+        rows[k] = y < 0 ? zeros : gi_row(image, y);
+    }
+}
+
+const void *gi_zeros(gpuimg_ctx *cx, size_t size)
+{
+    void *zeros = gpuimg_malloc(cx, size);
+    return zeros ? memset(zeros, 0, size) : NULL;
+}

@@ -1,0 +1,171 @@
+#include "device.h"
+#include "pixel.h"
+
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+
+int gi_cuda_check(gpuimg_ctx *cx, int error)
+{
+    if (error == cudaSuccess)
+        return GPUIMG_OK;
+    cudaGetLastError();
+    if (error == cudaErrorMemoryAllocation)
+        return gi_fail(cx, GPUIMG_NOMEM, "the GPU is out of memory; end other programs that use it, or use the CPU");
+    return gi_fail(cx, GPUIMG_DEVICE, "the GPU failed: %s", cudaGetErrorString((cudaError_t)error));
+}
+
+int gi_cuda_count(gpuimg_ctx *cx, int *count)
+{
+    cudaError_t error = cudaGetDeviceCount(count);
+    if (error == cudaSuccess)
+        return GPUIMG_OK;
+    *count = 0;
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (error == cudaErrorNoDevice)
+        return gi_fail(cx, GPUIMG_DEVICE, "the NVIDIA driver shows no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+    if (error == cudaErrorStubLibrary)
+        return gi_fail(cx, GPUIMG_DEVICE, "libcuda is the CUDA toolkit's stub; take `stubs` out of LD_LIBRARY_PATH");
+    if (error == cudaErrorInsufficientDriver && !driver)
+        return gi_fail(cx, GPUIMG_DEVICE, "no NVIDIA driver is installed; install one to use a GPU");
+    if (error == cudaErrorInsufficientDriver)
+        return gi_fail(cx, GPUIMG_DEVICE,
+                       "the NVIDIA driver is for CUDA %d.%d and this build needs %d; update the driver, or build with "
+                       "an older toolkit",
+                       driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+    return gi_fail(cx, GPUIMG_DEVICE, "CUDA does not start: %s; check nvidia-smi", cudaGetErrorString(error));
+}
+
+int gi_cuda_describe(gpuimg_ctx *cx, int device, gpuimg_gpu *gpu)
+{
+    struct cudaDeviceProp properties;
+    GI_TRY(gi_cuda_check(cx, cudaGetDeviceProperties(&properties, device)));
+    *gpu = (gpuimg_gpu){.major = properties.major,
+                        .minor = properties.minor,
+                        .multiprocessors = properties.multiProcessorCount,
+                        .memory = properties.totalGlobalMem};
+    snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
+    return GPUIMG_OK;
+}
+
+static int check_usable(gpuimg_ctx *cx, int device)
+{
+    cudaError_t error = (cudaError_t)gi_cuda_load_probe();
+    if (error == cudaErrorUnsupportedPtxVersion || error == cudaErrorNoKernelImageForDevice ||
+        error == cudaErrorInvalidDeviceFunction) {
+        gpuimg_gpu gpu;
+        GI_TRY(gi_cuda_describe(cx, device, &gpu));
+        return gi_fail(cx, GPUIMG_DEVICE,
+                       "this build has no code that GPU %d (%.64s) and its driver can run; build it again with `make "
+                       "GPU_ARCHS=%d%d`",
+                       device, gpu.name, gpu.major, gpu.minor);
+    }
+    GI_TRY(gi_cuda_check(cx, error));
+    int has_pools;
+    GI_TRY(gi_cuda_check(cx, cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device)));
+    if (!has_pools)
+        return gi_fail(cx, GPUIMG_DEVICE, "the driver offers no memory pools on GPU %d; use the CPU", device);
+    return GPUIMG_OK;
+}
+
+int gi_cuda_open(gpuimg_ctx *cx, int device)
+{
+    GI_TRY(gi_cuda_check(cx, cudaSetDevice(device)));
+    GI_TRY(check_usable(cx, device));
+
+    int max_shared;
+    cudaMemPool_t pool;
+    uint64_t keep_all = UINT64_MAX; /* by default the pool is emptied at every wait */
+    GI_TRY(gi_cuda_check(cx, cudaDeviceGetAttribute(&cx->multiprocessors, cudaDevAttrMultiProcessorCount, device)));
+    GI_TRY(gi_cuda_check(cx, cudaDeviceGetAttribute(&max_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, device)));
+    GI_TRY(gi_cuda_check(cx, cudaDeviceGetDefaultMemPool(&pool, device)));
+    GI_TRY(gi_cuda_check(cx, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all)));
+
+    cudaStream_t stream;
+    cudaEvent_t event;
+    GI_TRY(gi_cuda_check(cx, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking)));
+    /* A wait on this event sleeps, and leaves the core to another worker's codec. */
+    cudaError_t error = cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming);
+    if (error != cudaSuccess) {
+        cudaStreamDestroy(stream);
+        return gi_cuda_check(cx, error);
+    }
+    gi_drop_tables(cx);
+    cx->device = device;
+    cx->stream = stream;
+    cx->event = event;
+    cx->max_shared = (size_t)max_shared;
+    return GPUIMG_OK;
+}
+
+void gi_cuda_bind(const gpuimg_ctx *cx)
+{
+    cudaSetDevice(cx->device);
+}
+
+void gi_cuda_close(gpuimg_ctx *cx)
+{
+    gi_cuda_bind(cx);
+    cudaEventDestroy(cx->event);
+    cudaStreamDestroy(cx->stream);
+}
+
+int gi_cuda_wait(gpuimg_ctx *cx)
+{
+    gi_cuda_bind(cx);
+    GI_TRY(gi_cuda_check(cx, cudaEventRecord(cx->event, cx->stream)));
+    return gi_cuda_check(cx, cudaEventSynchronize(cx->event));
+}
+
+void *gi_cuda_alloc(gpuimg_ctx *cx, size_t size)
+{
+    void *data;
+    gi_cuda_bind(cx);
+    int status = gi_cuda_check(cx, cudaMallocAsync(&data, size, cx->stream));
+    if (status == GPUIMG_NOMEM)
+        gi_fail(cx, status, "the GPU has no room for %zu MiB more; end other programs that use it, or use the CPU",
+                GI_DIV_UP(size, 1 << 20));
+    return status ? NULL : data;
+}
+
+void gi_cuda_free(gpuimg_ctx *cx, void *data)
+{
+    gi_cuda_bind(cx);
+    cudaFreeAsync(data, cx->stream);
+}
+
+void gi_cuda_trim(gpuimg_ctx *cx)
+{
+    cudaMemPool_t pool;
+    gi_cuda_bind(cx);
+    if (cudaStreamSynchronize(cx->stream) == cudaSuccess &&
+        cudaDeviceGetDefaultMemPool(&pool, cx->device) == cudaSuccess)
+        cudaMemPoolTrimTo(pool, 0);
+}
+
+bool gi_cuda_pin(gpuimg_ctx *cx, void *data, size_t size)
+{
+    gi_cuda_bind(cx);
+    if (cudaHostRegister(data, size, cudaHostRegisterDefault) == cudaSuccess)
+        return true;
+    cudaGetLastError(); /* pageable memory still works */
+    return false;
+}
+
+void gi_cuda_unpin(gpuimg_ctx *cx, void *data)
+{
+    gi_cuda_bind(cx);
+    cudaHostUnregister(data);
+}
+
+int gi_cuda_copy(gpuimg_ctx *cx, void *to, size_t to_stride, const void *from, size_t from_stride, size_t size,
+                 size_t rows, bool wait)
+{
+    gi_cuda_bind(cx);
+    cudaError_t error =
+        to_stride == size && from_stride == size
+            ? cudaMemcpyAsync(to, from, size * rows, cudaMemcpyDefault, cx->stream)
+            : cudaMemcpy2DAsync(to, to_stride, from, from_stride, size, rows, cudaMemcpyDefault, cx->stream);
+    GI_TRY(gi_cuda_check(cx, error));
+    return wait ? gi_cuda_wait(cx) : GPUIMG_OK;
+}
