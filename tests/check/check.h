@@ -1,0 +1,60 @@
+/* The twin check. A case draws inputs and parameters from its trial's seed and calls one operation. It is run once on
+ * a CPU context and once on a GPU context, and must give the same status and the same bytes both times. */
+#ifndef CHECK_H
+#define CHECK_H
+
+#include "gpuimg.h"
+
+#define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
+
+enum { MAX_INPUTS = 4, TEXT_SIZE = 600 };
+
+/* An input's whole block, padding and guard bytes included, and a host copy of what was put there. */
+struct input {
+    gpuimg_image block, original;
+};
+
+/* One run of a case on one device. */
+struct trial {
+    gpuimg_ctx *cx;
+    uint64_t random; /* the generator's state */
+    bool quick;
+    const gpuimg_image *expected; /* the CPU's result, once it is known */
+    struct input inputs[MAX_INPUTS];
+    int input_count;
+    char description[TEXT_SIZE];
+};
+
+struct check_case {
+    const char *name;
+    int (*run)(struct trial *t, gpuimg_image *out);
+    int trials, quick_trials;
+    bool paired; /* each trial runs while another thread runs another seed */
+};
+
+extern const struct check_case check_cases[];
+extern const int check_case_count;
+
+/* Numbers. Ranges include both ends. */
+int draw_int(struct trial *t, int low, int high);
+double draw_real(struct trial *t, double low, double high);
+bool one_in(struct trial *t, int n);
+#define DRAW_FROM(t, array) ((array)[draw_int(t, 0, LENGTH(array) - 1)])
+
+/* Images. A shape is an image without data. */
+gpuimg_type draw_type(struct trial *t);
+/* `cost` is the work a sample takes, in filter taps: a costly operation gets a smaller image. */
+gpuimg_image draw_shape(struct trial *t, int cost);
+/* Random samples: on the device, on the host, or on the host and unaligned. */
+gpuimg_image draw_image(struct trial *t, gpuimg_image shape);
+gpuimg_image draw_mask(struct trial *t, const gpuimg_image *like);
+/* A value that `type` holds. */
+double draw_sample(struct trial *t, gpuimg_type type);
+
+double sample_value(const void *sample, gpuimg_type type);
+/* Adds to the text that is printed if the trial fails. */
+__attribute__((format(printf, 2, 3))) void describe(struct trial *t, const char *format, ...);
+/* Ends the program if a call that the check itself needs has failed. */
+void require(gpuimg_ctx *cx, int status);
+
+#endif
