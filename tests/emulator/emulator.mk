@@ -1,0 +1,32 @@
+# The library with its kernels compiled for the host, against the stand-in for CUDA in this directory.
+
+.PHONY: emulated check-emulated
+
+EMULATED_MAKE = $(MAKE) --no-print-directory EMULATED=1 BUILD=$(BUILD)/emulated NVCC='$(CXX)'
+
+emulated: ## build build/emulated/gpuimg, whose -D gpu runs the kernels on the CPU, slowly
+	+$(EMULATED_MAKE) $(BUILD)/emulated/gpuimg
+
+check-emulated: ## check the kernels' logic against the CPU back end, without a GPU
+	+$(EMULATED_MAKE) $(BUILD)/emulated/check
+	$(BUILD)/emulated/check -q -j 2 $(CHECK)
+	@echo 'That was an emulator: it checks the logic of the kernels, and is no substitute for a run on a GPU.'
+
+ifdef EMULATED
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+override CFLAGS := -O2 -g1 $(SANITIZERS)
+CUDA_CPPFLAGS := -DGI_CUDA -Itests/emulator
+CUDA_LDLIBS := -lstdc++
+# Named with the compiler, this directory comes before kernels/, and its ptx.cuh is the one found.
+override NVCC += -Itests/emulator
+# Kernels read memory through vector types, and fibers jump between stacks, which fortification takes for a fault.
+ALL_NVCCFLAGS = -x c++ -std=c++17 -O1 -g1 $(SANITIZERS) $(EXACT_MATH) -fno-strict-aliasing -U_FORTIFY_SOURCE \
+	-fno-exceptions -Wall -Wno-unknown-pragmas -Wno-maybe-uninitialized $(if $(WERROR),-Werror)
+
+$(BUILD)/libgpuimg.a: $(call objects,$(wildcard tests/emulator/*.cpp))
+
+# The scheduler is most of the running time, and only its copies touch a kernel's memory; those are still checked.
+$(BUILD)/obj/%.cpp.o: %.cpp $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(NVCC) $(ALL_NVCCFLAGS) -O2 -fno-sanitize=all -fno-builtin -MMD -MP -c -o $@ $<
+endif
