@@ -1,0 +1,37 @@
+/* What the kernel benchmark shares with its peers. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include "gpuimg.h"
+
+enum { SIDE = 8192 };
+
+/* One row's data. The images are on the GPU, SIDE by SIDE, and of one type. */
+struct work {
+    gpuimg_ctx *cx;
+    gpuimg_image in, operand;
+    int window;
+    double sigma;
+    /* For the peers */
+    gpuimg_image out, between;
+    const float *taps;
+    void *scratch;
+};
+
+/* One way to do a row's work, queued on the context's stream. Lists of them end with an empty one. */
+struct peer {
+    const char *name;
+    int (*run)(const struct work *w); /* nonzero if it cannot do this work */
+};
+
+/* Completes `w` for NPP's calls, on GPU 0. */
+void npp_prepare(struct work *w);
+extern const struct peer npp_not[], npp_and[], npp_gamma[], npp_gaussian_u8x3[], npp_gaussian_f32[], npp_box[];
+
+/* These end the program on failure. */
+void require(gpuimg_ctx *cx, int status);
+void require_cuda(int error);
+/* `size` bytes on the GPU, copied from `data` unless it is NULL. */
+void *device_bytes(gpuimg_ctx *cx, void *data, size_t size);
+
+#endif

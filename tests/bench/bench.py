@@ -1,0 +1,242 @@
+"""Time gpuimg's kernels and whole jobs beside their peers, and print one table.
+
+A ratio is gpuimg's speed over its peer's, or in the rows on memory a size over the size it is held against.
+"""
+
+# A child's peak memory counts from its parent's, so OpenCV and numpy are imported only in other processes.
+import argparse
+import importlib.util
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+CORES = len(os.sched_getaffinity(0))
+FRAME = (1920, 1080)
+HUGE = (12500, 8000)
+ONE_FILE_RUNS = 12
+MIB = 1 << 20
+
+# gpuimg's arguments, by the name of the same job in opencv_batch.py
+JOBS = {"blur": ("filter", "gaussian", "-s", "2", "-w", "13", "-Q", "90")}
+
+
+class Skip(Exception):
+    """A row cannot be measured on this machine."""
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    resident: int
+    output: str
+
+
+@dataclass(frozen=True)
+class Result:
+    ours: str
+    peer: str = ""
+    ratio: float | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    ratio: float
+    at_most: bool = False
+
+    def met_by(self, ratio: float) -> bool:
+        return ratio <= self.ratio if self.at_most else ratio >= self.ratio
+
+
+def run(*command: str | Path, **environment: str) -> Run:
+    """Time a whole process."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | environment
+    ) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"bench.py: this failed: {' '.join(map(str, command))}\n{output}")
+    return Run(seconds, usage.ru_maxrss * 1024, output)
+
+
+class Bench:
+    """The inputs and the runs that rows share, each made when first needed."""
+
+    def __init__(self, gpuimg: Path, photos: Sequence[Path], files: int, scratch: Path) -> None:
+        self.gpuimg, self.photos, self.files, self.scratch = gpuimg, photos, files, scratch
+        self.runs: dict[tuple[str, str, Path], Run] = {}
+
+    @cached_property
+    def has_gpu(self) -> bool:
+        command = [str(self.gpuimg), "convert", "-D", "gpu", str(ROOT / "tests/data/grey.png")]
+        return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+    def corpus(self, count: int, size: tuple[int, int] = FRAME) -> Path:
+        if not importlib.util.find_spec("cv2"):
+            raise Skip("cutting the inputs needs OpenCV for Python")
+        folder = self.scratch / f"{count}-of-{size[0]}x{size[1]}"
+        if not folder.exists():
+            run(sys.executable, HERE / "corpus.py", folder, *map(str, (count, *size)), *self.photos)
+        return folder
+
+    def batch(self, job: str, runner: str, count: int, size: tuple[int, int] = FRAME) -> Run:
+        """`runner` is "opencv" or one of gpuimg's devices."""
+        if runner == "gpu" and not self.has_gpu:
+            raise Skip("no usable GPU")
+        inputs = self.corpus(count, size)
+        key = (job, runner, inputs)
+        if key not in self.runs:
+            with tempfile.TemporaryDirectory(dir=self.scratch) as out:
+                if runner == "opencv":
+                    self.runs[key] = run(sys.executable, HERE / "opencv_batch.py", job, inputs, out)
+                else:
+                    self.runs[key] = run(self.gpuimg, *JOBS[job], "-D", runner, "-o", out, inputs)
+                if len(os.listdir(out)) != count:
+                    sys.exit(f"bench.py: {job} on {runner} did not write {count} files")
+        return self.runs[key]
+
+
+def batch_rate(bench: Bench, job: str, device: str) -> Result:
+    ours = bench.files / bench.batch(job, device, bench.files).seconds
+    version, seconds = bench.batch(job, "opencv", bench.files).output.split()[-2:]
+    peer = bench.files / float(seconds)
+    return Result(f"{ours:.0f} images/s", f"OpenCV {version} x{CORES} {peer:.0f} images/s", ours / peer)
+
+
+def best_time(*command: str | Path) -> float:
+    return min(run(*command).seconds for _ in range(ONE_FILE_RUNS))
+
+
+def one_file(bench: Bench) -> Result:
+    (source,), out = bench.corpus(1).iterdir(), bench.scratch / "one.jpg"
+    command = (bench.gpuimg, *JOBS["blur"], "-o", out, source)
+    # The loader logs every library that is looked for, whether or not it is installed.
+    if "libcuda.so" in run(*command, LD_DEBUG="libs").output:
+        return Result("started CUDA", ratio=0)
+    ours = best_time(*command)
+    text = f"{ours * 1e3:.1f} ms, CUDA not started"
+    if not shutil.which("vips"):
+        return Result(text, "skipped: vips is not installed")
+    peer = best_time("vips", "gaussblur", source, f"{out}[Q=90]", "2", "--min-ampl", "0.01")  # 13 taps
+    return Result(text, f"vips gaussblur {peer * 1e3:.1f} ms", peer / ours)
+
+
+def memory_by_files(bench: Bench, device: str) -> Result:
+    counts = (bench.files, max(bench.files // 4, 1))
+    many, few = (bench.batch("blur", device, count).resident / MIB for count in counts)
+    return Result(f"{many:.0f} MiB for {counts[0]} files", f"{few:.0f} MiB for {counts[1]} files", many / few)
+
+
+def memory_of_huge(bench: Bench, device: str) -> Result:
+    resident, decoded = bench.batch("blur", device, 1, HUGE).resident / MIB, HUGE[0] * HUGE[1] * 3 / MIB
+    return Result(f"{resident:.0f} MiB resident", f"{decoded:.0f} MiB decoded", resident / decoded)
+
+
+ROWS: dict[str, tuple[Callable[[Bench], Result], Target]] = {
+    "blur-gpu": (lambda bench: batch_rate(bench, "blur", "gpu"), Target(1)),
+    "blur-cpu": (lambda bench: batch_rate(bench, "blur", "cpu"), Target(1)),
+    "one-file": (one_file, Target(3)),
+    "memory-files-gpu": (lambda bench: memory_by_files(bench, "gpu"), Target(1.1, at_most=True)),
+    "memory-files-cpu": (lambda bench: memory_by_files(bench, "cpu"), Target(1.1, at_most=True)),
+    "memory-100mp-gpu": (lambda bench: memory_of_huge(bench, "gpu"), Target(3, at_most=True)),
+    "memory-100mp-cpu": (lambda bench: memory_of_huge(bench, "cpu"), Target(3, at_most=True)),
+}
+
+
+def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, Result, Target]]:
+    with subprocess.Popen([str(program), *arguments], stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        for line in process.stdout:
+            name, ours, peer, ratio, target = line.split("\t")
+            yield name, Result(ours, peer, float(ratio) if ratio else None), Target(float(target))
+    if process.returncode:
+        sys.exit(process.returncode)
+
+
+def print_line(name: str, ours: str, peer: str, ratio: str, target: str) -> None:
+    print(f"{name:17} {ours:35} {peer:41} {ratio:>6}  {target}".rstrip(), flush=True)
+
+
+def print_row(name: str, result: Result, target: Target) -> None:
+    goal = f"{'<=' if target.at_most else '>='} {target.ratio:g}"
+    if result.ratio is None:
+        print_line(name, result.ours, result.peer, "", goal if result.peer else "")
+    else:
+        verdict = "met" if target.met_by(result.ratio) else "MISSED"
+        print_line(name, result.ours, result.peer, f"{result.ratio:.2f}", f"{goal:7} {verdict}")
+
+
+def print_hardware(gpuimg: Path) -> None:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    cpu = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
+    devices = subprocess.run([gpuimg, "devices"], capture_output=True, text=True, check=False)
+    print(f"CPU: {cpu}, {CORES} cores\nGPU: {(devices.stdout + devices.stderr).strip()}")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"kernels, jobs, a row of bench-kernels, or: {' '.join(ROWS)}")
+    parser.add_argument("--gpuimg", type=Path, default=ROOT / "build/gpuimg")
+    parser.add_argument("--kernels", type=Path, help="the bench-kernels program")
+    parser.add_argument("--photos", type=Path, help="a directory of large JPEGs to cut the inputs from")
+    parser.add_argument("--files", type=int, default=3000, help="files in a batch (default: %(default)s)")
+    parser.add_argument("--scratch", type=Path, default="/dev/shm", help="room for 2 GB (default: %(default)s)")
+    parser.add_argument("-v", action="store_true", help="also print the time of every NPP call")
+    arguments = parser.parse_args()
+    if arguments.files < 1:
+        parser.error("--files must be at least 1")
+    return arguments
+
+
+def find_photos(folder: Path | None) -> list[Path]:
+    beside = ROOT.parent / "shared/bench/photos"
+    if not folder and not beside.is_dir():
+        return [ROOT / "tests/data/photo.jpg"]
+    photos = sorted(path for path in (folder or beside).glob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
+    if not photos:
+        sys.exit(f"bench.py: no JPEGs in {folder or beside}; name another directory with PHOTOS or --photos")
+    return photos
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    os.environ.pop("GPUIMG_DEVICE", None)
+    names = arguments.rows or ["kernels", "jobs"]
+    kernels = [name for name in names if name not in (*ROWS, "jobs")]
+    photos = find_photos(arguments.photos)
+    print_hardware(arguments.gpuimg)
+    print(f"Photographs: {len(photos)} from {photos[0].parent}\n")
+    print_line("row", "gpuimg", "peer", "ratio", "target")
+
+    if kernels and arguments.kernels:
+        options = ["-v"] * arguments.v + ([] if "kernels" in kernels else kernels)
+        for row in kernel_rows(arguments.kernels, options):
+            print_row(*row)
+    elif kernels:
+        print_line(" ".join(kernels), "skipped: timing kernels needs a build with nvcc", "", "", "")
+
+    with tempfile.TemporaryDirectory(prefix="gpuimg-bench-", dir=arguments.scratch) as scratch:
+        bench = Bench(arguments.gpuimg.resolve(), photos, arguments.files, Path(scratch))
+        for name, (measure, target) in ROWS.items():
+            if name in names or "jobs" in names:
+                try:
+                    print_row(name, measure(bench), target)
+                except Skip as reason:
+                    print_row(name, Result(f"skipped: {reason}"), target)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""The CPU peer, one OpenCV process a core: opencv_batch.py JOB IN OUT.
+
+Prints OpenCV's version and the seconds taken. Python's start and the import of OpenCV are not counted against it.
+"""
+
+import ctypes
+import multiprocessing
+import os
+import sys
+import time
+from pathlib import Path
+
+import cv2
+
+
+def blur(source: Path, folder: Path) -> None:
+    image = cv2.imread(str(source))
+    assert image is not None
+    cv2.imwrite(str(folder / source.name), cv2.GaussianBlur(image, (13, 13), 2), [cv2.IMWRITE_JPEG_QUALITY, 90])
+
+
+JOBS = {"blur": blur}
+
+
+def keep_freed_memory() -> None:
+    """Spare the peer a page fault per frame buffer, so that it is measured at its best."""
+    trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 2_000_000_000)
+    libc.mallopt(top_pad, 256 << 20)
+    libc.mallopt(mmap_threshold, 32 << 20)
+
+
+def main() -> None:
+    keep_freed_memory()
+    job, sources, folder = JOBS[sys.argv[1]], sorted(Path(sys.argv[2]).iterdir()), Path(sys.argv[3])
+    cores = len(os.sched_getaffinity(0))
+    start = time.perf_counter()
+    with multiprocessing.get_context("fork").Pool(cores, initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+        pool.starmap(job, [(source, folder) for source in sources], chunksize=4)
+    print(cv2.__version__, time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    main()
