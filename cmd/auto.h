@@ -1,0 +1,15 @@
+/* What -D auto goes by. It depends on the inputs and the cores, never on a clock, -j, -U or -S, so that a rerun
+ * writes the same bytes. Nothing here touches CUDA. */
+#ifndef AUTO_H
+#define AUTO_H
+
+#include "inputs.h"
+
+/* The seconds that a GPU, once started, would save on one file or on all the listed ones. May be negative. */
+double saving_on_file(gpuimg_ctx *cx, const struct outlook *outlook, gpuimg_bytes file);
+double saving_on_inputs(gpuimg_ctx *cx, const struct outlook *outlook, const struct inputs *inputs);
+
+/* The saving from which a GPU is worth starting. */
+double saving_needed(void);
+
+#endif

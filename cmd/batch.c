@@ -1,0 +1,270 @@
+/* The main thread's part of a batch: it lists the inputs, picks the device, and feeds the workers. */
+#include "batch.h"
+
+#include "auto.h"
+#include "commit.h"
+#include "report.h"
+#include "worker.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    SLOTS_PER_THREAD = 2 * MAX_RUN,
+    SLOTS_PER_CPU_THREAD = 16,
+    BUDGET_DIVISOR = 4, /* of the machine's memory */
+    STOP_CHECK_MS = 100,
+};
+
+struct batch {
+    struct chain *chain;
+    gpuimg_ctx *cx;
+    struct inputs inputs;
+    struct output output;
+    struct queue queue;
+    struct crew crew;
+    struct tally tally;
+    int device;
+    bool may_move; /* -D auto has yet to find the GPU worth starting */
+    double saving; /* by the GPU, on the inputs seen so far */
+    size_t moved_at;
+    char *gpu_trouble; /* why -D auto could not have the GPU */
+    size_t added;
+    bool has_too_many_images;
+};
+
+static void start_gpu_if_worthwhile(struct batch *batch)
+{
+    if (batch->saving < saving_needed())
+        return;
+    batch->may_move = false;
+    batch->moved_at = batch->added;
+    if (gpuimg_use_gpu(batch->cx, 0) == GPUIMG_OK)
+        batch->device = 0;
+    else
+        batch->gpu_trouble = must(strdup(gpuimg_error(batch->cx)));
+}
+
+static bool choose_device(struct batch *batch)
+{
+    int wanted = batch->chain->settings.device;
+    batch->device = GPUIMG_CPU;
+    if (wanted == GPUIMG_CPU || every_stage_is(batch->chain, HEADER_ONLY))
+        return true;
+    if (wanted == DEVICE_AUTO) {
+        batch->may_move = true;
+        batch->saving = saving_on_inputs(batch->cx, &batch->output.outlook, &batch->inputs);
+        start_gpu_if_worthwhile(batch);
+        return true;
+    }
+    batch->device = wanted;
+    if (gpuimg_use_gpu(batch->cx, wanted) == GPUIMG_OK)
+        return true;
+    report("gpu:%d: %s", wanted, gpuimg_error(batch->cx));
+    return false;
+}
+
+/* Feeding */
+
+static bool add_item(struct batch *batch, struct item item)
+{
+    item.device = batch->device;
+    batch->added++;
+    grow_crew(&batch->crew);
+    return queue_add(&batch->queue, &item);
+}
+
+/* A stream may be silent for ever, and a run that has stopped must not wait for it. */
+static ptrdiff_t read_stdin(void *queue, void *buffer, size_t size)
+{
+    while (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, STOP_CHECK_MS) == 0)
+        if (queue_is_stopped(queue))
+            return 0;
+    return read(STDIN_FILENO, buffer, size);
+}
+
+static bool add_frame(struct batch *batch, struct item item)
+{
+    if (batch->may_move && item.bytes && (batch->added == 0 || every_stage_is(batch->chain, EXACT))) {
+        batch->saving += saving_on_file(batch->cx, &batch->output.outlook, (gpuimg_bytes){item.bytes, item.size});
+        start_gpu_if_worthwhile(batch);
+    }
+    item.name = item.frame_name = formatted("%08zu", item.frame);
+    bool is_wanted = item.status || is_in_shard(item.name, batch->chain->settings.shard);
+    batch->has_too_many_images = is_wanted && item.bytes && batch->added && batch->output.holds_one_image;
+    if (is_wanted && !batch->has_too_many_images)
+        return add_item(batch, item);
+    free(item.frame_name);
+    free(item.bytes);
+    return !batch->has_too_many_images;
+}
+
+static bool add_stream(struct batch *batch, const struct input *input)
+{
+    gpuimg_splitter *splitter = must(gpuimg_splitter_open(read_stdin, &batch->queue));
+    bool is_open = true, has_ended = false;
+    for (size_t frame = 0; is_open && !has_ended; frame++) {
+        struct item item = {.path = input->path, .frame = frame, .is_contested = input->is_contested};
+        item.status = gpuimg_splitter_next(batch->cx, splitter, &item.bytes, &item.size);
+        has_ended = item.status || !item.bytes;
+        if (item.status) {
+            item.message = must(strdup(gpuimg_error(batch->cx)));
+        } else if (has_ended && frame == 0) {
+            item.status = GPUIMG_INPUT;
+            item.message = must(strdup("holds no image; name a file, or pipe PNG, JPEG, PNM or NPY"));
+        }
+        if (item.status || item.bytes)
+            is_open = add_frame(batch, item);
+    }
+    gpuimg_splitter_close(splitter);
+    return is_open;
+}
+
+static bool add_input(struct batch *batch, const struct input *input)
+{
+    if (input->is_stream)
+        return add_stream(batch, input);
+    struct item item = {.path = input->path, .name = input_name(input), .is_contested = input->is_contested};
+    item.is_another_shard = !is_in_shard(item.name, batch->chain->settings.shard);
+    if (item.is_another_shard && !item.is_contested)
+        return true;
+    batch->has_too_many_images = batch->added && batch->output.holds_one_image;
+    return !batch->has_too_many_images && add_item(batch, item);
+}
+
+/* Before and after */
+
+/* Counts the files of this shard. `*is_done` is whether -U finds the one output file no older than them all. */
+static size_t count_files(const struct batch *batch, bool *is_done)
+{
+    const struct settings *settings = &batch->chain->settings;
+    *is_done = settings->resume && batch->output.destination == TO_FILE && !batch->inputs.has_stream;
+    size_t count = 0;
+    for (size_t i = 0; i < batch->inputs.count; i++) {
+        const struct input *input = &batch->inputs.list[i];
+        if (!input->is_stream && is_in_shard(input_name(input), settings->shard)) {
+            count++;
+            *is_done = *is_done && is_up_to_date(input->path, batch->output.path);
+        }
+    }
+    return count;
+}
+
+static _Noreturn void refuse_several_images(const struct output *output)
+{
+    usage_error("%s: one file cannot hold several images; give -o a directory, ending in /", output->path);
+}
+
+static size_t memory_budget(void)
+{
+    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    char text[32];
+    FILE *container_limit = fopen("/sys/fs/cgroup/memory.max", "r");
+    if (container_limit) {
+        size_t limit = fgets(text, sizeof text, container_limit) ? strtoull(text, NULL, 10) : 0;
+        memory = limit && limit < memory ? limit : memory;
+        fclose(container_limit);
+    }
+    return memory / BUDGET_DIVISOR;
+}
+
+static void report_device(const struct batch *batch)
+{
+    gpuimg_gpu gpu;
+    bool on_gpu = batch->device != GPUIMG_CPU && gpuimg_describe_gpu(batch->cx, batch->device, &gpu) == GPUIMG_OK;
+    char *device = on_gpu ? formatted("gpu:%d (%s)", batch->device, gpu.name) : formatted("cpu");
+    if (batch->chain->settings.device != DEVICE_AUTO)
+        report("device: %s", device);
+    else if (batch->gpu_trouble)
+        report("device: %s, since the GPU cannot be used: %s", device, batch->gpu_trouble);
+    else if (!on_gpu)
+        report("device: %s, since a GPU would not save the time that it takes to start", device);
+    else if (batch->moved_at)
+        report("device: cpu, then %s from image %zu, once the stream was long enough", device, batch->moved_at);
+    else
+        report("device: %s, expected to save %.1f s", device, batch->saving);
+    free(device);
+}
+
+static void report_times(const struct batch *batch)
+{
+    const struct tally *tally = &batch->tally;
+    const double *seconds = batch->crew.seconds;
+    double elapsed = seconds_now() - tally->start;
+    report("%zu written, %zu skipped, %zu failed in %.3f s, %.1f a second", tally->written, tally->skipped,
+           tally->failed, elapsed, (double)tally->written / elapsed);
+    report("seconds over %d worker%s: read %.3f, decode %.3f, process %.3f, encode %.3f, write %.3f", batch->crew.size,
+           batch->crew.size == 1 ? "" : "s", seconds[READING], seconds[DECODING], seconds[PROCESSING],
+           seconds[ENCODING], seconds[WRITING]);
+}
+
+static void run_workers(struct batch *batch, size_t expected)
+{
+    struct output *output = &batch->output;
+    batch->tally.output = output;
+    batch->tally.queue = &batch->queue;
+    batch->tally.expected = expected;
+    batch->tally.shows_progress =
+        expected != 1 && isatty(STDERR_FILENO) && !(output->destination == TO_STDOUT && isatty(STDOUT_FILENO));
+
+    size_t slots = batch->device == GPUIMG_CPU ? SLOTS_PER_CPU_THREAD : SLOTS_PER_THREAD;
+    queue_init(&batch->queue, slots * (size_t)batch->chain->settings.threads, memory_budget(), commit_item,
+               &batch->tally);
+    init_crew(&batch->crew, batch->chain, &batch->queue, output, expected);
+    for (size_t i = 0; i < batch->inputs.count && add_input(batch, &batch->inputs.list[i]);)
+        i++;
+    queue_close(&batch->queue);
+    dismiss_crew(&batch->crew);
+    clear_progress();
+}
+
+static bool succeeded(const struct output *output, int write_error)
+{
+    if (write_error)
+        report("%s: %s", output->path, describe_write_error(write_error));
+    return !write_error;
+}
+
+int run_batch(struct chain *chain, gpuimg_ctx *cx)
+{
+    /* Never torn down: closing CUDA streams and freeing names one by one would only delay the exit. */
+    static struct batch batch;
+    batch = (struct batch){.chain = chain, .cx = cx, .tally.start = seconds_now()};
+    struct output *output = &batch.output;
+
+    plan_output(output, chain, &batch.inputs);
+    list_inputs(chain, output->exists ? &output->status : NULL, &batch.inputs);
+    bool is_done;
+    size_t files = count_files(&batch, &is_done);
+    if (files > 1 && output->holds_one_image)
+        refuse_several_images(output);
+    if (is_done || (files == 0 && !batch.inputs.has_stream))
+        return batch.inputs.incomplete ? EXIT_FAILURE : EXIT_SUCCESS;
+    mark_contested(output, &batch.inputs);
+
+    /* Failed writes come back as errors, so that the run can stop in good order. */
+    sighandler_t on_closed_pipe = signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (output->destination != TO_STDOUT)
+        guard_drafts();
+    if (!choose_device(&batch) || !prepare_chain(chain, cx) || !succeeded(output, start_output(output)))
+        return EXIT_FAILURE;
+
+    run_workers(&batch, batch.inputs.has_stream ? 0 : files);
+    bool is_whole = succeeded(output, end_output(output, !batch.tally.is_halted && !batch.has_too_many_images));
+    if (batch.has_too_many_images)
+        refuse_several_images(output);
+    if (chain->settings.verbose) {
+        report_device(&batch);
+        report_times(&batch);
+    }
+    if (batch.tally.pipe_is_closed) {
+        signal(SIGPIPE, on_closed_pipe);
+        raise(SIGPIPE);
+    }
+    return is_whole && !batch.tally.failed && !batch.inputs.incomplete ? EXIT_SUCCESS : EXIT_FAILURE;
+}

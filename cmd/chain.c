@@ -1,0 +1,94 @@
+#include "chain.h"
+
+#include "read.h"
+#include "report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The context's error, after the option or file that it is about. */
+static char *explain(const struct stage *stage, gpuimg_ctx *cx)
+{
+    const char *member = gpuimg_error_parameter(cx);
+    for (int i = 0; member && i < stage->argument_count; i++) {
+        const struct argument *argument = &stage->arguments[i];
+        if (strcmp(argument->option->member, member) != 0)
+            continue;
+        if (names_a_file(argument))
+            return formatted("%s: %s", argument->text, gpuimg_error(cx));
+        if (argument->option->letter)
+            return formatted("-%c: %s", argument->option->letter, gpuimg_error(cx));
+    }
+    return formatted("%s: %s", stage->command->name, gpuimg_error(cx));
+}
+
+void check_chain(const struct chain *chain, gpuimg_ctx *cx)
+{
+    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
+        if (stage->command->check && stage->command->check(cx, stage->params)) {
+            char *why = explain(stage, cx);
+            report("%s", why);
+            free(why);
+            exit(EXIT_USAGE);
+        }
+    }
+}
+
+static bool load_argument(struct argument *argument, gpuimg_ctx *cx)
+{
+    gpuimg_image decoded;
+    if (!load_image(cx, argument->text, &decoded))
+        return false;
+    int status = argument->option->syntax == MASK ? gpuimg_mask(cx, &decoded, &argument->image)
+                                                  : gpuimg_copy(cx, &decoded, gpuimg_device(cx), &argument->image);
+    /* The workers read it on streams of their own. */
+    if (status || gpuimg_wait(cx)) {
+        report("%s: %s", argument->text, gpuimg_error(cx));
+        return false;
+    }
+    gpuimg_free(cx, decoded.data);
+    gpuimg_trim(cx);
+    return true;
+}
+
+bool prepare_chain(struct chain *chain, gpuimg_ctx *cx)
+{
+    for (struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+        for (int i = 0; i < stage->argument_count; i++)
+            if (names_a_file(&stage->arguments[i]) && !load_argument(&stage->arguments[i], cx))
+                return false;
+    return true;
+}
+
+int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value, char **why)
+{
+    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
+        struct flow flow = {.source = *source, .in = *value, .out.kind = stage->command->gives};
+        int status = stage->command->run(cx, stage->params, &flow);
+        if (status || flow.out.kind != VALUE_IMAGE || flow.out.image.data != value->image.data)
+            gpuimg_free(cx, value->image.data);
+        if (status) {
+            *why = status == GPUIMG_DEVICE ? formatted("%s", gpuimg_error(cx)) : explain(stage, cx);
+            return status;
+        }
+        *value = flow.out;
+    }
+    return GPUIMG_OK;
+}
+
+struct outlook foresee_chain(const struct chain *chain)
+{
+    struct outlook outlook = {0};
+    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+        if (stage->command->foresee)
+            stage->command->foresee(stage->params, &outlook);
+    return outlook;
+}
+
+bool every_stage_is(const struct chain *chain, enum command_flags flag)
+{
+    for (int i = 0; i < chain->length; i++)
+        if (!(chain->stages[i].command->flags & flag))
+            return false;
+    return true;
+}

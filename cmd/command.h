@@ -1,0 +1,86 @@
+/* What a command is. To add one, write commands/NAME.c and name it in COMMANDS. */
+#ifndef COMMAND_H
+#define COMMAND_H
+
+#include "settings.h"
+
+#define COMMANDS(X) X(filter) X(bitwise) X(pow) X(convert) X(info) X(compare) X(devices)
+
+#define UNUSED __attribute__((unused))
+
+enum value_kind { VALUE_IMAGE, VALUE_TEXT };
+
+/* What passes from stage to stage. */
+struct value {
+    enum value_kind kind;
+    union {
+        gpuimg_image image; /* the context owns its data */
+        char *text;         /* from malloc */
+    };
+};
+
+/* The file from which a value stems. */
+struct source {
+    const char *path;
+    gpuimg_format format;
+};
+
+/* One item at one stage. `out` may be made a copy of `in`, to pass it on as it is. */
+struct flow {
+    struct source source;
+    struct value in, out;
+};
+
+/* What can be told of a chain without an image. Each stage brings it up to date in turn. */
+struct outlook {
+    double passes, taps; /* the work for each sample, which auto.c prices */
+    gpuimg_type type;    /* of the result; GPUIMG_DEFAULT_TYPE for the input's */
+    bool two_level;
+};
+
+/* The word after a command, as in `filter box`. A table ends with a row of zeros. */
+struct kind {
+    const char *name;
+    int id;
+    const char *summary;
+    const struct option_spec *options; /* beside the command's */
+    const char *examples;
+};
+
+enum command_flags {
+    EXACT = 1,       /* both devices give the same samples, so a stream may move from one to the other */
+    HEADER_ONLY = 2, /* looks at an image's shape and never at its pixels */
+};
+
+struct command {
+    const char *name, *summary;
+    const char *description, *examples; /* whole lines */
+    const struct kind *kinds;
+    const struct option_spec *options;
+    size_t params_size;
+    void (*defaults)(void *params, int kind); /* optional; they start as zeros */
+
+    /* A stage of a chain. Many threads run it at once, with the same `params`. */
+    enum value_kind takes, gives;
+    unsigned flags;
+    int (*check)(gpuimg_ctx *cx, const void *params);             /* optional */
+    void (*foresee)(const void *params, struct outlook *outlook); /* optional */
+    int (*run)(gpuimg_ctx *cx, const void *params, struct flow *flow);
+
+    /* Or a command that stands alone, and returns the exit status. */
+    const char *const *operands;
+    int (*main)(gpuimg_ctx *cx, const void *params, char *const *operands);
+    int trouble_status; /* for output that cannot be written, if not EXIT_FAILURE */
+};
+
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+COMMANDS(DECLARE_COMMAND)
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+/* These two exit if there is none of that name, suggesting the nearest. */
+const struct command *find_command(const char *name);
+const struct kind *find_kind(const struct command *command, const char *name);
+
+#endif

@@ -1,0 +1,63 @@
+#include "../command.h"
+
+#define PARAM(name) MEMBER(gpuimg_bitwise_params, name)
+
+static const struct option_spec operand_options[] = {
+    {0, IMAGE, "OPERAND", PARAM(operand), "the second image, of the input's size, channels and type", .required = true,
+     .unless = 'c'},
+    {'c', NUMBERS, "VALUE,...", PARAM(constant), "a constant instead: one value, or one a channel"},
+    {0},
+};
+
+static const struct kind kinds[] = {
+    {"not", GPUIMG_NOT, "invert every bit", NULL, "  gpuimg bitwise not negative.png -o positive.png\n"},
+    {"and", GPUIMG_AND, "the bits set in both", operand_options,
+     "  gpuimg bitwise and -c 240 -m mask.png photos -o out/\n"},
+    {"or", GPUIMG_OR, "the bits set in either", operand_options, "  gpuimg bitwise or logo.png frames -o stamped/\n"},
+    {"xor", GPUIMG_XOR, "the bits that differ", operand_options,
+     "  gpuimg bitwise xor before.png after.png -o changes.png\n"},
+    {0},
+};
+
+static const struct option_spec options[] = {
+    {'m', MASK, "MASK", PARAM(mask), "work only where this image is not zero; the rest becomes 0"},
+    {'k', FLAG, NULL, PARAM(keep), "outside the mask, keep the input instead"},
+    {0},
+};
+
+static void defaults(void *params, int kind)
+{
+    gpuimg_bitwise_params *bitwise = params;
+    *bitwise = gpuimg_bitwise_defaults();
+    bitwise->op = kind;
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_bitwise_check(cx, params);
+}
+
+static void foresee(const void *params, struct outlook *outlook)
+{
+    outlook->passes++;
+    outlook->two_level &= !((const gpuimg_bitwise_params *)params)->operand;
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    return gpuimg_bitwise(cx, params, &flow->in.image, &flow->out.image);
+}
+
+const struct command bitwise_command = {
+    .name = "bitwise",
+    .summary = "work on the bits",
+    .description = "Works on the raw bits of samples of any type. Alpha passes unchanged.\n",
+    .kinds = kinds,
+    .options = options,
+    .params_size = sizeof(gpuimg_bitwise_params),
+    .defaults = defaults,
+    .flags = EXACT,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+};

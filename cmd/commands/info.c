@@ -1,0 +1,25 @@
+#include "../command.h"
+#include "../report.h"
+
+#include <stdlib.h>
+
+static int run(UNUSED gpuimg_ctx *cx, UNUSED const void *params, struct flow *flow)
+{
+    const gpuimg_image *image = &flow->in.image;
+    char *path = escaped(flow->source.path);
+    flow->out.text = formatted("%d %d %d %s %s %s\n", image->width, image->height, image->channels,
+                               gpuimg_type_name(image->type), gpuimg_format_name(flow->source.format), path);
+    free(path);
+    return GPUIMG_OK;
+}
+
+const struct command info_command = {
+    .name = "info",
+    .summary = "print each image's size, type and format",
+    .description = "Prints a row 'width height channels type format file' for each image, from its header.\n",
+    .examples = "  gpuimg info photo.jpg\n"
+                "  gpuimg info -R photos | awk '$1 < 640'\n",
+    .gives = VALUE_TEXT,
+    .flags = EXACT | HEADER_ONLY,
+    .run = run,
+};

@@ -1,0 +1,45 @@
+#include "../command.h"
+
+#define PARAM(name) MEMBER(gpuimg_pow_params, name)
+
+static const struct option_spec options[] = {
+    {'p', REAL, "POWER", PARAM(power), "the exponent", .required = true},
+    {'n', FLAG, NULL, PARAM(normalize), "gamma: max * (x / max)^POWER, with max the type's largest value, or 1"},
+    {0},
+};
+
+static void defaults(void *params, UNUSED int kind)
+{
+    *(gpuimg_pow_params *)params = gpuimg_pow_defaults();
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_pow_check(cx, params);
+}
+
+static void foresee(UNUSED const void *params, struct outlook *outlook)
+{
+    outlook->passes++;
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    return gpuimg_pow(cx, params, &flow->in.image, &flow->out.image);
+}
+
+const struct command pow_command = {
+    .name = "pow",
+    .summary = "raise to a power, or apply a gamma",
+    .description = "Gives x^POWER for a whole POWER, else |x|^POWER. Integer types round and saturate.\n"
+                   "Alpha passes unchanged.\n",
+    .examples = "  gpuimg pow -n -p 0.8 -R photos -o brighter/\n"
+                "  gpuimg pow -p 2 gradient.npy -o energy.npy\n",
+    .options = options,
+    .params_size = sizeof(gpuimg_pow_params),
+    .defaults = defaults,
+    .flags = EXACT,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+};

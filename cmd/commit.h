@@ -1,0 +1,23 @@
+/* An item's last step, taken in the order of the inputs and by one thread at a time: messages, stdout, progress. */
+#ifndef COMMIT_H
+#define COMMIT_H
+
+#include "output.h"
+#include "queue.h"
+
+struct tally {
+    struct output *output;
+    struct queue *queue;
+    size_t expected; /* items; 0 where it is not known */
+    size_t written, skipped, failed;
+    bool shows_progress;
+    double start;
+    bool is_noted[NOTE_TOPICS];
+    bool is_halted; /* by a failure after which nothing more is written or reported */
+    bool pipe_is_closed;
+};
+
+/* The queue's callback; `tally` is a struct tally. */
+void commit_item(void *tally, struct item *item);
+
+#endif

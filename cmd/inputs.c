@@ -1,0 +1,209 @@
+#include "inputs.h"
+
+#include "names.h"
+#include "report.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct lister {
+    struct inputs *inputs;
+    const struct settings *settings;
+    const struct stat *avoid;
+    size_t foreign_pictures, unvisited_directories;
+};
+
+static void append(struct inputs *inputs, struct input input)
+{
+    if (inputs->count == inputs->capacity) {
+        inputs->capacity = 2 * inputs->capacity + 16;
+        inputs->list = must(reallocarray(inputs->list, inputs->capacity, sizeof *inputs->list));
+    }
+    inputs->list[inputs->count++] = input;
+}
+
+static void fail(struct lister *lister, const char *path, const char *cause)
+{
+    report("%s: %s", path, cause);
+    lister->inputs->incomplete = true;
+}
+
+/* A link counts as what it leads to, but never as a directory. A broken one is kept, to be reported in its turn. */
+static int type_of_entry(DIR *directory, const struct dirent *entry)
+{
+    int type = entry->d_type;
+    struct stat status;
+    if (type == DT_UNKNOWN && fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+        type = IFTODT(status.st_mode);
+    if (type != DT_LNK && type != DT_UNKNOWN)
+        return type;
+    return fstatat(dirfd(directory), entry->d_name, &status, 0) || S_ISREG(status.st_mode) ? DT_REG : DT_LNK;
+}
+
+static bool is_avoided(const struct lister *lister, DIR *directory, const char *name)
+{
+    struct stat status;
+    return lister->avoid && fstatat(dirfd(directory), name, &status, 0) == 0 && same_file(&status, lister->avoid);
+}
+
+static void read_directory(struct lister *lister, const char *path, unsigned name_offset, struct inputs *pending)
+{
+    DIR *directory = opendir(path);
+    if (!directory) {
+        fail(lister, path, strerror(errno));
+        return;
+    }
+    for (struct dirent *entry; errno = 0, (entry = readdir(directory));) {
+        const char *name = entry->d_name;
+        if (*name == '.')
+            continue;
+        int type = type_of_entry(directory, entry);
+        if (type == DT_REG && format_of_name(name))
+            append(lister->inputs, (struct input){.path = join_path(path, name), .name_offset = name_offset});
+        else if (type == DT_REG)
+            lister->foreign_pictures += names_foreign_picture(name);
+        else if (type == DT_DIR && !lister->settings->recursive)
+            lister->unvisited_directories++;
+        else if (type == DT_DIR && !is_avoided(lister, directory, name))
+            append(pending, (struct input){.path = join_path(path, name)});
+    }
+    if (errno)
+        fail(lister, path, strerror(errno));
+    closedir(directory);
+}
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const struct input *)a)->path, ((const struct input *)b)->path);
+}
+
+/* One directory is open at a time, however deep the tree. */
+static void add_directory(struct lister *lister, const char *path)
+{
+    struct inputs *inputs = lister->inputs, pending = {0};
+    size_t first = inputs->count;
+    bool was_incomplete = inputs->incomplete;
+    inputs->incomplete = false;
+    lister->unvisited_directories = 0;
+
+    unsigned name_offset = (unsigned)strlen(path) + (*base_name(path) != '\0');
+    read_directory(lister, path, name_offset, &pending);
+    while (pending.count) {
+        char *next = pending.list[--pending.count].path;
+        read_directory(lister, next, name_offset, &pending);
+        free(next);
+    }
+    free(pending.list);
+
+    if (inputs->count > first)
+        qsort(inputs->list + first, inputs->count - first, sizeof *inputs->list, by_path);
+    else if (!inputs->incomplete)
+        fail(lister, path,
+             lister->unvisited_directories ? "no PNG, JPEG, PNM or NPY files here; -R looks in subdirectories"
+                                           : "no PNG, JPEG, PNM or NPY files here");
+    inputs->incomplete |= was_incomplete;
+}
+
+static void add_path(struct lister *lister, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        add_directory(lister, path);
+    else
+        append(lister->inputs,
+               (struct input){.path = must(strdup(path)), .name_offset = (unsigned)(base_name(path) - path)});
+}
+
+static void add_list(struct lister *lister, const char *path)
+{
+    bool is_stdin = strcmp(path, "-") == 0, by_lines = !lister->settings->nul_separated, is_empty = true;
+    const char *label = is_stdin ? "stdin" : path, *trouble = NULL;
+    FILE *file = is_stdin ? stdin : fopen(path, "r");
+    if (!file) {
+        fail(lister, label, strerror(errno));
+        return;
+    }
+    char *line = NULL;
+    size_t capacity = 0;
+    for (ssize_t length; (length = getdelim(&line, &capacity, by_lines ? '\n' : '\0', file)) > 0;) {
+        const char *name = line;
+        if (by_lines) {
+            if (strlen(line) != (size_t)length) {
+                trouble = "the list holds NUL bytes; add -0 if they end the names, or save it as UTF-8";
+                break;
+            }
+            while (length && (line[length - 1] == '\n' || line[length - 1] == '\r'))
+                line[--length] = '\0';
+            if (is_empty && strncmp(line, "\xef\xbb\xbf", 3) == 0)
+                name += 3;
+        }
+        if (name[strspn(name, by_lines ? " \t" : "")]) {
+            add_path(lister, name);
+            is_empty = false;
+        }
+    }
+    if (!trouble && (ferror(file) || is_empty))
+        trouble = ferror(file) ? strerror(errno) : "the list names no files";
+    if (trouble)
+        fail(lister, label, trouble);
+    free(line);
+    if (!is_stdin)
+        fclose(file);
+}
+
+static void add_stream(struct inputs *inputs)
+{
+    if (isatty(STDIN_FILENO))
+        usage_error("no input: name a file or a directory, or pipe images to stdin");
+    append(inputs, (struct input){.path = "-", .is_stream = true});
+    inputs->has_stream = true;
+}
+
+static void check_stdin_has_one_use(const struct chain *chain)
+{
+    const char *list = chain->settings.list;
+    int uses = list ? strcmp(list, "-") == 0 : chain->operand_count == 0;
+    for (int i = 0; i < chain->operand_count; i++)
+        uses += strcmp(chain->operands[i], "-") == 0;
+    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+        for (int i = 0; i < stage->argument_count; i++)
+            uses += names_a_file(&stage->arguments[i]) && strcmp(stage->arguments[i].text, "-") == 0;
+    if (uses > 1)
+        usage_error("stdin: can be read only once; name a file for its other use");
+}
+
+void list_inputs(const struct chain *chain, const struct stat *avoid, struct inputs *inputs)
+{
+    struct lister lister = {.inputs = inputs, .settings = &chain->settings, .avoid = avoid};
+    check_stdin_has_one_use(chain);
+    for (int i = 0; i < chain->operand_count; i++) {
+        if (strcmp(chain->operands[i], "-") == 0)
+            add_stream(inputs);
+        else
+            add_path(&lister, chain->operands[i]);
+    }
+    if (chain->settings.list)
+        add_list(&lister, chain->settings.list);
+    else if (chain->operand_count == 0)
+        add_stream(inputs);
+    if (lister.foreign_pictures)
+        report("passed over %zu %s that gpuimg does not read (TIFF, WebP and the like); convert to PNG first",
+               lister.foreign_pictures, lister.foreign_pictures == 1 ? "picture in a format" : "pictures in formats");
+}
+
+/* 64-bit FNV-1a of the relative path, then the finaliser of splitmix64 (FNV's low bits alone are weak), modulo N.
+ * Machines that share a job rely on it, so it can never change. */
+bool is_in_shard(const char *name, struct shard shard)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *name; name++)
+        hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
+    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
+    return (hash ^ hash >> 31) % (uint64_t)shard.count == (uint64_t)shard.index;
+}

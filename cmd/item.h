@@ -1,0 +1,37 @@
+#ifndef ITEM_H
+#define ITEM_H
+
+#include "gpuimg.h"
+
+/* One image on its way from the list to its output. It owns what its `char *` members point to. */
+struct item {
+    /* From the producer */
+    size_t number;
+    const char *path; /* "-" for an image cut from stdin */
+    const char *name; /* under the output directory */
+    char *frame_name; /* `name`, for an image from stdin */
+    size_t frame;     /* its place in the stream, from 0 */
+    uint8_t *bytes;   /* a file that cannot be read again, from malloc */
+    size_t size;
+    int device;
+    bool is_contested;     /* its output is written in order, since another input may want that name */
+    bool is_another_shard; /* here only to keep its output's name from a later input */
+
+    /* From the worker */
+    bool is_skipped;
+    char *output;        /* the path, in an output directory */
+    gpuimg_bytes result; /* what is still to be written */
+    void *result_copy;   /* holds `result`, if that must outlast the worker's run */
+    int status;
+    int write_error; /* an errno */
+    char *message;   /* why it failed, or else a note */
+    int note_topic;  /* below NOTE_TOPICS; a run gives one note on each */
+
+    /* The queue's */
+    size_t drawn;
+    bool is_finished;
+};
+
+enum { NOTE_TOPICS = 2 * (GPUIMG_C64 + 1) };
+
+#endif

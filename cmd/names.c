@@ -1,0 +1,57 @@
+#include "names.h"
+
+#include "report.h"
+
+#include <string.h>
+#include <strings.h>
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *extension_of(const char *path)
+{
+    const char *name = base_name(path), *dot = strrchr(name, '.');
+    return dot && dot != name ? dot + 1 : NULL;
+}
+
+gpuimg_format format_of_name(const char *path)
+{
+    static const struct {
+        const char *extension;
+        gpuimg_format format;
+    } known[] = {
+        {"jpg", GPUIMG_JPEG},  {"png", GPUIMG_PNG}, {"jpeg", GPUIMG_JPEG}, {"jpe", GPUIMG_JPEG},
+        {"jfif", GPUIMG_JPEG}, {"pnm", GPUIMG_PNM}, {"ppm", GPUIMG_PNM},   {"pgm", GPUIMG_PNM},
+        {"pbm", GPUIMG_PNM},   {"pam", GPUIMG_PNM}, {"npy", GPUIMG_NPY},
+    };
+    const char *extension = extension_of(path);
+    for (size_t i = 0; extension && i < LENGTH(known); i++)
+        if (strcasecmp(extension, known[i].extension) == 0)
+            return known[i].format;
+    return 0;
+}
+
+bool names_foreign_picture(const char *path)
+{
+    static const char *const foreign[] = {"tif", "tiff", "webp", "gif", "bmp", "heic", "heif", "avif", "jxl",
+                                          "jp2", "j2k",  "exr",  "hdr", "pfm", "psd",  "tga",  "qoi",  "dng",
+                                          "cr2", "cr3",  "nef",  "arw", "orf", "raf",  "rw2",  "dcm",  "fits"};
+    const char *extension = extension_of(path);
+    for (size_t i = 0; extension && i < LENGTH(foreign); i++)
+        if (strcasecmp(extension, foreign[i]) == 0)
+            return true;
+    return false;
+}
+
+size_t stem_length(const char *path)
+{
+    return format_of_name(path) ? (size_t)(extension_of(path) - 1 - path) : strlen(path);
+}
+
+char *join_path(const char *directory, const char *name)
+{
+    return formatted("%s%s%s", directory, directory[strlen(directory) - 1] == '/' ? "" : "/", name);
+}

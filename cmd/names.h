@@ -1,0 +1,19 @@
+/* What a file's name says. */
+#ifndef NAMES_H
+#define NAMES_H
+
+#include "gpuimg.h"
+
+const char *base_name(const char *path);
+/* What follows the last dot of the base name, or NULL. */
+const char *extension_of(const char *path);
+/* The format that the extension stands for, in any letter case, or 0. */
+gpuimg_format format_of_name(const char *path);
+/* Whether the extension is that of a picture in a format that gpuimg does not read. */
+bool names_foreign_picture(const char *path);
+/* The length of `path` without the extension, if that stands for a format. */
+size_t stem_length(const char *path);
+/* DIRECTORY/NAME, to free. */
+char *join_path(const char *directory, const char *name);
+
+#endif

@@ -1,0 +1,61 @@
+/* Options as data: one table gives parsing, range checks and help. */
+#ifndef OPTIONS_H
+#define OPTIONS_H
+
+#include "gpuimg.h"
+
+/* How a value is written, and the type of the member that gets it. */
+enum syntax {
+    FLAG = 1, /* bool */
+    TEXT,     /* const char * */
+    CHOICE,   /* an int or enum: `min` for the first of `choices`, and so on */
+    INTEGER,  /* int */
+    REAL,     /* double */
+    WINDOW,   /* gpuimg_size: W or WxH */
+    SIZE,     /* gpuimg_size: WxH, Wx or xH */
+    RECT,     /* gpuimg_rect: WxH+X+Y */
+    POINT,    /* gpuimg_point: X,Y */
+    PER_AXIS, /* double[2], above 0: X,Y, or one number for both */
+    INTERVAL, /* double[2]: two different numbers */
+    NUMBERS,  /* gpuimg_numbers */
+    SHARD,    /* struct shard: I/N */
+    DEVICE,   /* int: DEVICE_AUTO, GPUIMG_CPU or a GPU's number */
+    IMAGE,    /* const gpuimg_image *: a file, loaded before the first input */
+    MASK,     /* the same, through gpuimg_mask */
+};
+
+enum { DEVICE_AUTO = GPUIMG_CPU - 1 };
+
+struct shard {
+    int index, count;
+};
+
+/* A table ends with a row of zeros. */
+struct option_spec {
+    char letter; /* 0 for an operand that stands before the input files */
+    enum syntax syntax;
+    const char *placeholder;
+    size_t offset;
+    const char *member; /* as gpuimg_error_parameter names it */
+    const char *help;
+    double min, max; /* of each number; unbounded if both are 0 */
+    const char *const *choices;
+    bool required;
+    char unless; /* this option stands in for a required one */
+};
+
+#define MEMBER(type, name) .offset = offsetof(type, name), .member = #name
+
+extern const char *const type_names[];
+#define TYPE_OPTION(params, text)                                                                                      \
+    {                                                                                                                  \
+        't', CHOICE, "TYPE", MEMBER(params, type), text, .min = GPUIMG_U8, .choices = type_names                       \
+    }
+
+/* Stores what `text` says in the option's member of `params`, or exits, blaming `subject`. Not for IMAGE or MASK. */
+void parse_option(const struct option_spec *option, const char *subject, const char *text, void *params);
+
+/* "a, b or c", to free. */
+char *list_choices(const char *const *choices);
+
+#endif

@@ -1,0 +1,288 @@
+#include "output.h"
+
+#include "names.h"
+#include "report.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+static void take_format_from_name(struct output *output)
+{
+    gpuimg_format named = format_of_name(output->path);
+    bool has_extension = extension_of(output->path);
+    if (output->is_text) {
+        if (named)
+            usage_error("%s: the result is text, not an image; give -o another name", output->path);
+        return;
+    }
+    if (named && output->format && named != output->format)
+        usage_error("-F: %s goes against the name %s; leave -F out", gpuimg_format_name(output->format), output->path);
+    if (has_extension && !named && !output->format)
+        usage_error("%s: gpuimg does not write this format; end the name in .png, .jpg, .pnm or .npy, "
+                    "or in / for a directory",
+                    output->path);
+    if (named)
+        output->format = named;
+    output->holds_one_image = has_extension;
+}
+
+void plan_output(struct output *output, const struct chain *chain, const struct inputs *inputs)
+{
+    const char *path = chain->settings.output;
+    *output = (struct output){
+        .chain = chain,
+        .inputs = inputs,
+        .path = "stdout",
+        .is_text = chain->stages[chain->length - 1].command->gives == VALUE_TEXT,
+        .format = chain->settings.format,
+        .outlook = foresee_chain(chain),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    if (path && strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0) {
+        output->path = path;
+        output->exists = stat(path, &output->status) == 0;
+        bool is_directory = !*base_name(path) || (output->exists && S_ISDIR(output->status.st_mode));
+        output->destination = is_directory ? TO_DIRECTORY : TO_FILE;
+    }
+    if (output->destination == TO_FILE)
+        take_format_from_name(output);
+    if (output->destination == TO_STDOUT && !output->is_text && isatty(STDOUT_FILENO))
+        usage_error("stdout: pixels are not written to a terminal; use -o, or a pipe");
+    if (output->destination == TO_STDOUT && chain->settings.resume)
+        usage_error("-U: there is no output to compare with; add -o");
+}
+
+/* Formats and names */
+
+static gpuimg_format preferred_format(const struct output *output, gpuimg_format input_format)
+{
+    if (output->destination != TO_DIRECTORY)
+        return GPUIMG_PNM;
+    return input_format == GPUIMG_JPEG && output->outlook.two_level ? GPUIMG_PNG : input_format;
+}
+
+gpuimg_format choose_format(const struct output *output, gpuimg_format input_format, const gpuimg_image *result)
+{
+    if (output->format)
+        return output->format;
+    gpuimg_format preferred = preferred_format(output, input_format);
+    return gpuimg_format_holds(preferred, result) ? preferred : GPUIMG_NPY;
+}
+
+static char *with_extension(const struct output *output, const char *name, size_t kept, const char *extension)
+{
+    char *renamed = formatted("%.*s.%s", (int)kept, name, extension), *path = join_path(output->path, renamed);
+    free(renamed);
+    return path;
+}
+
+char *output_path(const struct output *output, const char *name, gpuimg_format input_format, gpuimg_format format)
+{
+    if (output->is_text)
+        return with_extension(output, name, strlen(name), "txt");
+    if (format == format_of_name(name) || (format == input_format && !output->format))
+        return join_path(output->path, name);
+    return with_extension(output, name, stem_length(name), gpuimg_format_name(format));
+}
+
+char *expected_output_path(const struct output *output, const char *name)
+{
+    gpuimg_format input_format = format_of_name(name) ? format_of_name(name) : GPUIMG_PNG;
+    gpuimg_image result = {.width = 1, .height = 1, .channels = 1, .count = 1};
+    result.type = output->outlook.type ? output->outlook.type : GPUIMG_U8;
+    return output_path(output, name, input_format, choose_format(output, input_format, &result));
+}
+
+bool is_up_to_date(const char *input_path, const char *output_path)
+{
+    struct stat in, out;
+    if (stat(output_path, &out) || stat(input_path, &in) || !S_ISREG(in.st_mode) || !S_ISREG(out.st_mode) ||
+        same_file(&in, &out))
+        return false;
+    return out.st_mtim.tv_sec != in.st_mtim.tv_sec ? out.st_mtim.tv_sec > in.st_mtim.tv_sec
+                                                   : out.st_mtim.tv_nsec >= in.st_mtim.tv_nsec;
+}
+
+/* Two inputs, one output. An output's extension is known only with its result, so inputs that share a stem take
+ * their names in order; all others, usually all, are written as soon as they are ready. */
+
+struct stem {
+    struct input *input;
+    size_t length;
+};
+
+static int by_stem(const void *first, const void *second)
+{
+    const struct stem *a = first, *b = second;
+    int order = memcmp(input_name(a->input), input_name(b->input), MIN(a->length, b->length));
+    return order ? order : (a->length > b->length) - (a->length < b->length);
+}
+
+void mark_contested(const struct output *output, struct inputs *inputs)
+{
+    if (output->destination != TO_DIRECTORY || inputs->count < 2)
+        return;
+    struct stem *stems = must(calloc(inputs->count, sizeof *stems));
+    for (size_t i = 0; i < inputs->count; i++) {
+        stems[i] = (struct stem){&inputs->list[i], stem_length(input_name(&inputs->list[i]))};
+        inputs->list[i].is_contested = inputs->has_stream; /* whose names are still to come */
+    }
+    qsort(stems, inputs->count, sizeof *stems, by_stem);
+    for (size_t i = 1; i < inputs->count; i++)
+        if (by_stem(&stems[i - 1], &stems[i]) == 0)
+            stems[i - 1].input->is_contested = stems[i].input->is_contested = true;
+    free(stems);
+}
+
+struct claim {
+    char *output;
+    const char *input;
+};
+
+static int by_output(const void *a, const void *b)
+{
+    return strcmp(((const struct claim *)a)->output, ((const struct claim *)b)->output);
+}
+
+const char *claim_output(struct output *output, const struct item *item)
+{
+    struct claim **earlier = tfind(&(struct claim){.output = item->output}, &output->claims, by_output);
+    if (earlier)
+        return (*earlier)->input;
+    struct claim *claim = must(malloc(sizeof *claim));
+    *claim = (struct claim){must(strdup(item->output)), item->path};
+    must(tsearch(claim, &output->claims, by_output));
+    return NULL;
+}
+
+/* An output never replaces an input, under whatever name. */
+
+struct file_id {
+    dev_t device;
+    ino_t inode;
+};
+
+static int by_id(const void *first, const void *second)
+{
+    const struct file_id *a = first, *b = second;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    return (a->inode > b->inode) - (a->inode < b->inode);
+}
+
+static void add_input_id(struct output *output, const char *path, bool is_stdin)
+{
+    struct stat status;
+    if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)
+        output->input_ids[output->input_id_count++] = (struct file_id){status.st_dev, status.st_ino};
+}
+
+static void gather_input_ids(struct output *output)
+{
+    const struct chain *chain = output->chain;
+    size_t most = output->inputs->count + 1;
+    for (int i = 0; i < chain->length; i++)
+        most += (size_t)chain->stages[i].argument_count;
+    output->input_ids = must(calloc(most, sizeof *output->input_ids));
+
+    for (size_t i = 0; i < output->inputs->count; i++)
+        add_input_id(output, output->inputs->list[i].path, output->inputs->list[i].is_stream);
+    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+        for (int i = 0; i < stage->argument_count; i++)
+            if (names_a_file(&stage->arguments[i]))
+                add_input_id(output, stage->arguments[i].text, strcmp(stage->arguments[i].text, "-") == 0);
+    if (chain->settings.list)
+        add_input_id(output, chain->settings.list, strcmp(chain->settings.list, "-") == 0);
+    qsort(output->input_ids, output->input_id_count, sizeof *output->input_ids, by_id);
+}
+
+/* The inputs are looked up only once something is about to be replaced. */
+static bool is_an_input(struct output *output, const struct stat *status)
+{
+    if (!S_ISREG(status->st_mode))
+        return false;
+    pthread_mutex_lock(&output->lock);
+    if (!output->input_ids)
+        gather_input_ids(output);
+    pthread_mutex_unlock(&output->lock);
+    struct file_id id = {status->st_dev, status->st_ino};
+    return bsearch(&id, output->input_ids, output->input_id_count, sizeof id, by_id);
+}
+
+/* Writing */
+
+const char *describe_write_error(int error)
+{
+    if (error == WOULD_REPLACE_INPUT)
+        return "is an input, and an output never replaces one; give -o another place";
+    if (error == WOULD_GO_TO_TERMINAL)
+        return "pixels are not written to a terminal; give -o a file";
+    return strerror(error);
+}
+
+bool stops_the_run(int error)
+{
+    return error == ENOSPC || error == EDQUOT || error == EROFS || error == EPIPE;
+}
+
+static int open_unless_input(struct output *output, struct draft *draft, const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && is_an_input(output, &status))
+        return WOULD_REPLACE_INPUT;
+    int error = open_draft(draft, path, exists ? &status : NULL);
+    if (!error && !draft->temporary && !output->is_text && isatty(draft->fd)) {
+        discard_draft(draft);
+        return WOULD_GO_TO_TERMINAL;
+    }
+    return error;
+}
+
+int start_output(struct output *output)
+{
+    if (output->destination == TO_STDOUT)
+        return 0;
+    if (output->destination == TO_FILE)
+        return output->exists && is_an_input(output, &output->status) ? WOULD_REPLACE_INPUT : 0;
+    int error = make_parents(output->path);
+    return error || access(output->path, X_OK) == 0 ? error : errno;
+}
+
+int write_file(struct output *output, const char *path, gpuimg_bytes content)
+{
+    struct draft draft;
+    int error = open_unless_input(output, &draft, path);
+    if (error == ENOENT && !(error = make_parents(path)))
+        error = open_unless_input(output, &draft, path);
+    if (error)
+        return error;
+    error = write_all(draft.fd, content);
+    if (!error)
+        return publish_draft(&draft);
+    discard_draft(&draft);
+    return error;
+}
+
+int append_output(struct output *output, gpuimg_bytes content)
+{
+    if (output->destination == TO_STDOUT)
+        return write_all(STDOUT_FILENO, content);
+    int error = output->is_open ? 0 : open_unless_input(output, &output->draft, output->path);
+    output->is_open = !error;
+    return error ? error : write_all(output->draft.fd, content);
+}
+
+int end_output(struct output *output, bool keep)
+{
+    if (!output->is_open)
+        return 0;
+    if (keep)
+        return publish_draft(&output->draft);
+    discard_draft(&output->draft);
+    return 0;
+}

@@ -1,0 +1,57 @@
+#include "read.h"
+
+#include "report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FIRST_GUESS = 1 << 16 };
+
+int read_all(gpuimg_ctx *cx, int fd, size_t expected, gpuimg_bytes *file)
+{
+    size_t capacity = expected ? expected + 1 : FIRST_GUESS, size = 0;
+    uint8_t *data = gpuimg_malloc(cx, capacity);
+    while (data) {
+        ssize_t count = read(fd, data + size, capacity - size);
+        if (count < 0) {
+            int error = errno;
+            gpuimg_free(cx, data);
+            return error;
+        }
+        size += (size_t)count;
+        if (count == 0 || size == expected) {
+            *file = (gpuimg_bytes){data, size};
+            return 0;
+        }
+        if (size == capacity) {
+            uint8_t *larger = gpuimg_malloc(cx, capacity *= 2);
+            if (larger)
+                memcpy(larger, data, size);
+            gpuimg_free(cx, data);
+            gpuimg_trim(cx); /* or every outgrown buffer would stay resident */
+            data = larger;
+        }
+    }
+    return ENOMEM;
+}
+
+bool load_image(gpuimg_ctx *cx, const char *path, gpuimg_image *image)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    gpuimg_decoding job = {0};
+    struct stat status;
+    int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+    int error = fd < 0 || fstat(fd, &status) ? errno : read_all(cx, fd, (size_t)status.st_size, &job.file);
+    if (fd >= 0)
+        close(fd);
+    if (error || gpuimg_decode(cx, &job, 1)) {
+        report("%s: %s", is_stdin ? "stdin" : path, error ? strerror(error) : job.message);
+        return false;
+    }
+    gpuimg_free(cx, job.file.data);
+    *image = job.image;
+    return true;
+}

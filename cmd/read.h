@@ -1,0 +1,14 @@
+/* Reading whole files. */
+#ifndef READ_H
+#define READ_H
+
+#include "gpuimg.h"
+
+/* Reads to the end, into the context's memory. `expected` is the file's size, or 0 for a pipe. Returns 0 or an errno.
+ */
+int read_all(gpuimg_ctx *cx, int fd, size_t expected, gpuimg_bytes *file);
+
+/* Reads and decodes one file, "-" being stdin. Reports a failure. */
+bool load_image(gpuimg_ctx *cx, const char *path, gpuimg_image *image);
+
+#endif

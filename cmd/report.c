@@ -1,0 +1,116 @@
+#include "report.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static bool progress_is_shown;
+
+void *must(void *allocation)
+{
+    if (!allocation) {
+        fputs("gpuimg: out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    return allocation;
+}
+
+__attribute__((format(printf, 1, 0))) static char *formatted_list(const char *format, va_list arguments)
+{
+    char *text;
+    return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *formatted(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = formatted_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+/* Terminals also obey U+0080 to U+009F. */
+static bool is_c1_control(const unsigned char *at)
+{
+    return at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+}
+
+char *escaped(const char *text)
+{
+    char *result = must(malloc(4 * strlen(text) + 1)), *end = result;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at == '\n' || *at == '\t' || *at == '\r') {
+            end = stpcpy(end, *at == '\n' ? "\\n" : *at == '\t' ? "\\t" : "\\r");
+        } else if (*at < ' ' || *at == 0x7f) {
+            end += sprintf(end, "\\x%02x", *at);
+        } else if (is_c1_control(at)) {
+            end += sprintf(end, "\\xc2\\x%02x", *++at);
+        } else {
+            *end++ = (char)*at;
+        }
+    }
+    *end = '\0';
+    return result;
+}
+
+__attribute__((format(printf, 1, 0))) static void report_list(const char *format, va_list arguments)
+{
+    char *text = formatted_list(format, arguments), *line = escaped(text);
+    clear_progress();
+    fprintf(stderr, "gpuimg: %s\n", line);
+    free(line);
+    free(text);
+}
+
+void report(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report_list(format, arguments);
+    va_end(arguments);
+}
+
+void usage_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report_list(format, arguments);
+    va_end(arguments);
+    exit(EXIT_USAGE);
+}
+
+void show_progress(size_t done, size_t total, double elapsed)
+{
+    static double next_drawing = 1; /* a short run shows none */
+    if (elapsed < next_drawing)
+        return;
+    next_drawing = elapsed + 0.2;
+
+    double rate = (double)done / elapsed;
+    if (total) {
+        long left = (long)((double)(total - done) / rate + 0.5);
+        fprintf(stderr, "\r%zu of %zu images, %.1f a second, %ld:%02ld:%02ld left\033[K", done, total, rate,
+                left / 3600, left / 60 % 60, left % 60);
+    } else {
+        fprintf(stderr, "\r%zu images, %.1f a second\033[K", done, rate);
+    }
+    progress_is_shown = true;
+}
+
+void clear_progress(void)
+{
+    if (progress_is_shown)
+        fputs("\r\033[K", stderr);
+    progress_is_shown = false;
+}
+
+double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

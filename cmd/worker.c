@@ -1,0 +1,387 @@
+#include "worker.h"
+
+#include "read.h"
+#include "report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    COPIES = 3,            /* of its pixels that an item is charged for: a stage's input, its result and the file */
+    RUN_BYTES = 192 << 20, /* of the budget, at which a run stops growing */
+    LARGE_FILE = 64 << 20, /* not worth keeping in memory once decoded */
+};
+
+/* An item in a worker's hands. */
+struct task {
+    struct item *item;
+    gpuimg_bytes file, profile;
+    struct source source;
+    struct value value;
+    bool can_retry;
+};
+
+struct worker {
+    struct crew *crew;
+    pthread_t thread;
+    gpuimg_ctx *cx;
+    struct task run[MAX_RUN];
+    size_t run_length, run_bytes;
+    double seconds[PHASE_COUNT], phase_start;
+};
+
+static void end_phase(struct worker *worker, enum phase phase)
+{
+    double now = seconds_now();
+    worker->seconds[phase] += now - worker->phase_start;
+    worker->phase_start = now;
+}
+
+static void fail(struct item *item, int status, const char *why)
+{
+    item->status = status;
+    item->message = must(strdup(why));
+}
+
+static bool is_live(const struct task *task)
+{
+    return !task->item->status && !task->item->is_skipped;
+}
+
+/* The phases. Each passes over the tasks that have failed. */
+
+static void decode(struct worker *worker, struct task *tasks, size_t count)
+{
+    gpuimg_decoding jobs[MAX_RUN], *job = jobs;
+    for (struct task *task = tasks; task < tasks + count; task++)
+        if (is_live(task))
+            *job++ = (gpuimg_decoding){.file = task->file};
+    if (job > jobs)
+        gpuimg_decode(worker->cx, jobs, (size_t)(job - jobs));
+
+    job = jobs;
+    for (struct task *task = tasks; task < tasks + count; task++) {
+        if (!is_live(task))
+            continue;
+        if (job->status) {
+            fail(task->item, job->status, job->message);
+        } else {
+            task->value.image = job->image;
+            task->profile = job->profile;
+            task->source.format = job->format;
+        }
+        job++;
+    }
+}
+
+static void drop_file(struct worker *worker, struct task *task)
+{
+    struct item *item = task->item;
+    gpuimg_free(worker->cx, task->file.data);
+    if (task->file.size >= LARGE_FILE && !item->status) {
+        task->can_retry &= !item->bytes;
+        free(item->bytes);
+        item->bytes = NULL;
+    }
+}
+
+static void name_output(const struct output *output, struct task *task, gpuimg_format format)
+{
+    struct item *item = task->item;
+    /* An image from stdin has no extension to keep. */
+    if (output->destination == TO_DIRECTORY)
+        item->output = output_path(output, item->name, item->frame_name ? 0 : task->source.format, format);
+}
+
+static void encode(struct worker *worker, struct task *tasks, size_t count)
+{
+    const struct settings *settings = &worker->crew->chain->settings;
+    const struct output *output = worker->crew->output;
+    gpuimg_encoding jobs[MAX_RUN], *job = jobs;
+    for (struct task *task = tasks; task < tasks + count; task++) {
+        if (!is_live(task))
+            continue;
+        *job = gpuimg_encoding_defaults();
+        job->image = task->value.image;
+        job->profile = task->profile;
+        job->format = choose_format(output, task->source.format, &job->image);
+        job->quality = settings->quality;
+        job->effort = settings->effort;
+        job->black = settings->levels[0];
+        job->white = settings->levels[1];
+        job++;
+    }
+    if (job > jobs)
+        gpuimg_encode(worker->cx, jobs, (size_t)(job - jobs));
+
+    job = jobs;
+    for (struct task *task = tasks; task < tasks + count; task++) {
+        struct item *item = task->item;
+        if (!is_live(task))
+            continue;
+        if (job->status) {
+            fail(item, job->status, job->message);
+        } else {
+            item->result = job->file;
+            item->message = *job->message ? must(strdup(job->message)) : NULL;
+            item->note_topic = 2 * (int)job->image.type + job->image.alpha;
+            name_output(output, task, job->format);
+        }
+        gpuimg_free(worker->cx, job->image.data);
+        job++;
+    }
+}
+
+static void take_text(struct worker *worker, struct task *task)
+{
+    task->item->result_copy = task->value.text;
+    task->item->result = (gpuimg_bytes){(const uint8_t *)task->value.text, strlen(task->value.text)};
+    name_output(worker->crew->output, task, 0);
+}
+
+static void compute(struct worker *worker, struct task *tasks, size_t count)
+{
+    const struct crew *crew = worker->crew;
+    if (!every_stage_is(crew->chain, HEADER_ONLY))
+        decode(worker, tasks, count);
+    for (struct task *task = tasks; task < tasks + count; task++)
+        drop_file(worker, task);
+    end_phase(worker, DECODING);
+
+    for (struct task *task = tasks; task < tasks + count; task++) {
+        struct item *item = task->item;
+        if (is_live(task))
+            item->status = run_chain(crew->chain, worker->cx, &task->source, &task->value, &item->message);
+        if (is_live(task) && task->value.kind == VALUE_TEXT)
+            take_text(worker, task);
+    }
+    if (crew->chain->settings.verbose)
+        gpuimg_wait(worker->cx); /* or the kernels' time would count as encoding; a failure shows there too */
+    end_phase(worker, PROCESSING);
+
+    if (!crew->output->is_text)
+        encode(worker, tasks, count);
+    end_phase(worker, ENCODING);
+}
+
+/* Writes the result if it need not wait for its turn, and else makes sure that it lasts until then. */
+static void deliver(struct worker *worker, struct item *item)
+{
+    struct crew *crew = worker->crew;
+    const uint8_t *encoded = item->result.data;
+    if (encoded && item->output && !item->is_contested) {
+        item->write_error = write_file(crew->output, item->output, item->result);
+        item->result = (gpuimg_bytes){0};
+    } else if (encoded && !item->result_copy && !queue_is_oldest(crew->queue, item)) {
+        item->result.data = item->result_copy = malloc(item->result.size);
+        if (item->result_copy)
+            memcpy(item->result_copy, encoded, item->result.size);
+        else
+            item->write_error = ENOMEM;
+    }
+    if (item->status == GPUIMG_DEVICE || stops_the_run(item->write_error))
+        queue_stop(crew->queue);
+    queue_finish(crew->queue, item);
+    end_phase(worker, WRITING);
+}
+
+/* Reading */
+
+static void finish_run(struct worker *worker);
+
+/* A worker that waits for the budget must hold no other item, since that may be the oldest. */
+static void draw(struct worker *worker, struct item *item, size_t bytes)
+{
+    struct crew *crew = worker->crew;
+    if (!queue_draw(crew->queue, item, bytes, false)) {
+        finish_run(worker);
+        gpuimg_trim(worker->cx);
+        pthread_rwlock_unlock(&crew->floor);
+        queue_draw(crew->queue, item, bytes, true);
+        pthread_rwlock_rdlock(&crew->floor);
+        worker->phase_start = seconds_now();
+    }
+    worker->run_bytes += bytes;
+}
+
+/* `budgeted` is false for a second attempt, which has the memory to itself. */
+static void read_task(struct worker *worker, struct task *task, bool budgeted)
+{
+    struct item *item = task->item;
+    *task = (struct task){.item = item, .source.path = item->path, .can_retry = true};
+    if (item->bytes) {
+        task->file = (gpuimg_bytes){item->bytes, item->size};
+    } else {
+        struct stat status = {0};
+        int fd = open(item->path, O_RDONLY);
+        int error = fd < 0 || fstat(fd, &status) ? errno : 0;
+        if (!error && budgeted)
+            draw(worker, item, (size_t)status.st_size);
+        if (!error)
+            error = read_all(worker->cx, fd, (size_t)status.st_size, &task->file);
+        if (fd >= 0)
+            close(fd);
+        task->can_retry = S_ISREG(status.st_mode);
+        if (error)
+            fail(item, error == ENOMEM ? GPUIMG_NOMEM : GPUIMG_IO, strerror(error));
+    }
+    if (item->status)
+        return;
+
+    const gpuimg_image *shape = &task->value.image;
+    int status = gpuimg_probe(worker->cx, task->file, &task->source.format, &task->value.image);
+    if (status)
+        fail(item, status, gpuimg_error(worker->cx));
+    else if (budgeted && !every_stage_is(worker->crew->chain, HEADER_ONLY))
+        draw(worker, item,
+             COPIES * gpuimg_type_size(shape->type) * shape->width * shape->height * shape->channels * shape->count);
+    end_phase(worker, READING);
+}
+
+/* Runs */
+
+/* Waits for the others to finish their runs, and takes back what memory they keep for reuse. */
+static void retry_alone(struct worker *worker, struct task *task)
+{
+    struct crew *crew = worker->crew;
+    struct item *item = task->item;
+    free(item->message);
+    item->message = NULL;
+    item->status = GPUIMG_OK;
+
+    pthread_rwlock_unlock(&crew->floor);
+    pthread_rwlock_wrlock(&crew->floor);
+    for (int i = 0; i < crew->chain->settings.threads; i++)
+        if (crew->workers[i].cx)
+            gpuimg_trim(crew->workers[i].cx);
+    read_task(worker, task, false);
+    compute(worker, task, 1);
+    pthread_rwlock_unlock(&crew->floor);
+    pthread_rwlock_rdlock(&crew->floor);
+}
+
+static void hand_over(struct worker *worker, struct task *task)
+{
+    const uint8_t *encoded = task->item->result_copy ? NULL : task->item->result.data;
+    deliver(worker, task->item);
+    gpuimg_free(worker->cx, encoded);
+    task->item = NULL;
+}
+
+static void finish_run(struct worker *worker)
+{
+    struct task *end = worker->run + worker->run_length;
+    compute(worker, worker->run, worker->run_length);
+    for (struct task *task = worker->run; task < end; task++)
+        if (task->item->status != GPUIMG_NOMEM || !task->can_retry)
+            hand_over(worker, task);
+    for (struct task *task = worker->run; task < end; task++) {
+        if (task->item) {
+            retry_alone(worker, task);
+            hand_over(worker, task);
+        }
+    }
+    worker->run_length = worker->run_bytes = 0;
+}
+
+/* For -U and -S. */
+static bool skip(const struct crew *crew, struct item *item)
+{
+    bool may_resume = crew->chain->settings.resume && crew->output->destination == TO_DIRECTORY && !item->frame_name;
+    if (!item->is_another_shard && !may_resume)
+        return false;
+    char *expected = expected_output_path(crew->output, item->name);
+    item->is_skipped = item->is_another_shard || is_up_to_date(item->path, expected);
+    if (item->is_skipped)
+        item->output = expected;
+    else
+        free(expected);
+    return item->is_skipped;
+}
+
+static void add_to_run(struct worker *worker, struct item *item)
+{
+    struct task task = {.item = item};
+    if (!item->status && !skip(worker->crew, item)) {
+        int status = item->device == gpuimg_device(worker->cx) ? GPUIMG_OK : gpuimg_use_gpu(worker->cx, item->device);
+        if (status)
+            fail(item, GPUIMG_DEVICE, gpuimg_error(worker->cx));
+        else
+            read_task(worker, &task, true);
+    }
+    worker->run[worker->run_length++] = task;
+}
+
+/* A run is one item on the CPU. On a GPU it is this worker's share of those that are there: it never waits to fill. */
+static void take_run(struct worker *worker, struct item *item)
+{
+    struct crew *crew = worker->crew;
+    size_t threads = (size_t)crew->chain->settings.threads, present = queue_length(crew->queue);
+    size_t longest = item->device == GPUIMG_CPU ? 1 : MIN(present / threads, MAX_RUN);
+    size_t side_by_side = MIN(crew->expected ? crew->expected : present, threads);
+    gpuimg_set_threads(worker->cx, (int)(threads / side_by_side));
+    do
+        add_to_run(worker, item);
+    while (worker->run_length < longest && worker->run_bytes < RUN_BYTES && (item = queue_take(crew->queue, false)));
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct crew *crew = worker->crew;
+    for (struct item *item; (item = queue_take(crew->queue, true));) {
+        pthread_rwlock_rdlock(&crew->floor);
+        if (!worker->cx)
+            worker->cx = open_context(&crew->chain->settings);
+        worker->phase_start = seconds_now();
+        take_run(worker, item);
+        bool exceeds_share = worker->run_bytes > crew->queue->budget / (size_t)crew->chain->settings.threads;
+        finish_run(worker);
+        gpuimg_reset(worker->cx);
+        if (exceeds_share)
+            gpuimg_trim(worker->cx);
+        pthread_rwlock_unlock(&crew->floor);
+    }
+    return NULL;
+}
+
+void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue, struct output *output,
+               size_t expected)
+{
+    *crew = (struct crew){
+        .chain = chain,
+        .queue = queue,
+        .output = output,
+        .expected = expected,
+        .workers = must(calloc((size_t)chain->settings.threads, sizeof *crew->workers)),
+        .floor = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+    };
+}
+
+void grow_crew(struct crew *crew)
+{
+    if (crew->size == crew->chain->settings.threads)
+        return;
+    struct worker *worker = &crew->workers[crew->size];
+    worker->crew = crew;
+    int error = pthread_create(&worker->thread, NULL, work, worker);
+    if (!error) {
+        crew->size++;
+    } else if (crew->size == 0) {
+        report("cannot start a thread: %s", strerror(error));
+        exit(EXIT_FAILURE);
+    }
+}
+
+void dismiss_crew(struct crew *crew)
+{
+    for (struct worker *worker = crew->workers; worker < crew->workers + crew->size; worker++) {
+        pthread_join(worker->thread, NULL);
+        for (int phase = 0; phase < PHASE_COUNT; phase++)
+            crew->seconds[phase] += worker->seconds[phase];
+    }
+}

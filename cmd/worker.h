@@ -1,0 +1,32 @@
+/* The threads that take runs of items from read to write, each on its own context. */
+#ifndef WORKER_H
+#define WORKER_H
+
+#include "output.h"
+#include "queue.h"
+
+enum phase { READING, DECODING, PROCESSING, ENCODING, WRITING, PHASE_COUNT };
+
+enum { MAX_RUN = 32 };
+
+struct worker;
+
+struct crew {
+    const struct chain *chain;
+    struct queue *queue;
+    struct output *output;
+    size_t expected; /* items; 0 where it is not known */
+    struct worker *workers;
+    int size;                    /* started so far */
+    pthread_rwlock_t floor;      /* shared by the workers at work; held alone to retry for memory */
+    double seconds[PHASE_COUNT]; /* summed over the workers by dismiss_crew */
+};
+
+void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue, struct output *output,
+               size_t expected);
+/* Starts one more worker, up to -j. Exits if there is none and none can be started. */
+void grow_crew(struct crew *crew);
+/* Waits for the workers to drain the queue, which must be closed. */
+void dismiss_crew(struct crew *crew);
+
+#endif

@@ -1,0 +1,179 @@
+#include "write.h"
+
+#include "names.h"
+#include "report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_LINKS = 40 };
+
+/* Shared while a draft is being made, so that none can appear after the last has been removed. */
+static pthread_rwlock_t creation_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static pthread_mutex_t drafts_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, draft) drafts;
+static sigset_t fatal_signals;
+
+/* The process is ending, so the locks are kept. */
+static void remove_drafts(void)
+{
+    pthread_rwlock_wrlock(&creation_lock);
+    pthread_mutex_lock(&drafts_lock);
+    for (struct draft *draft = LIST_FIRST(&drafts); draft; draft = LIST_NEXT(draft, link))
+        unlink(draft->temporary);
+}
+
+static void *await_signal(void *unused)
+{
+    int number;
+    sigwait(&fatal_signals, &number);
+    remove_drafts();
+    pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
+    raise(number);
+    return unused;
+}
+
+void guard_drafts(void)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
+    sigemptyset(&fatal_signals);
+    for (size_t i = 0; i < LENGTH(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) /* as under nohup */
+            sigaddset(&fatal_signals, numbers[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &fatal_signals, NULL);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, await_signal, NULL) == 0)
+        pthread_detach(thread);
+    else
+        pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
+    atexit(remove_drafts);
+}
+
+static char *beside(const char *path, const char *name)
+{
+    return formatted("%.*s%s", (int)(base_name(path) - path), path, name);
+}
+
+/* Unlike realpath, this also follows a link to a file that is yet to be made. NULL for a loop. */
+static char *follow_links(const char *path)
+{
+    char *target = must(strdup(path)), link[PATH_MAX];
+    for (int depth = 0; depth < MAX_LINKS; depth++) {
+        ssize_t length = readlink(target, link, sizeof link - 1);
+        if (length < 0)
+            return target;
+        link[length] = '\0';
+        char *next = beside(*link == '/' ? "" : target, link);
+        free(target);
+        target = next;
+    }
+    free(target);
+    return NULL;
+}
+
+static int create_temporary(struct draft *draft, mode_t mode)
+{
+    static atomic_uint serial;
+    char name[64];
+    snprintf(name, sizeof name, ".gpuimg-%d-%u.tmp", getpid(), serial++);
+    free(draft->temporary);
+    draft->temporary = beside(draft->target, name);
+
+    pthread_rwlock_rdlock(&creation_lock);
+    draft->fd = open(draft->temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
+    int error = draft->fd < 0 ? errno : 0;
+    if (!error) {
+        pthread_mutex_lock(&drafts_lock);
+        LIST_INSERT_HEAD(&drafts, draft, link);
+        pthread_mutex_unlock(&drafts_lock);
+    }
+    pthread_rwlock_unlock(&creation_lock);
+    return error;
+}
+
+int open_draft(struct draft *draft, const char *path, const struct stat *existing)
+{
+    *draft = (struct draft){0};
+    if (existing && !S_ISREG(existing->st_mode)) {
+        draft->fd = open(path, O_WRONLY | O_NOCTTY);
+        return draft->fd < 0 ? errno : 0;
+    }
+    draft->target = follow_links(path);
+    if (!draft->target)
+        return ELOOP;
+    int error;
+    do /* a private file stays private; a name is taken if a killed run, or another machine, had our number */
+        error = create_temporary(draft, existing ? existing->st_mode & 0666 : 0666);
+    while (error == EEXIST);
+    if (error) {
+        free(draft->temporary);
+        free(draft->target);
+    }
+    return error;
+}
+
+static int close_draft(struct draft *draft, bool keep)
+{
+    int error = close(draft->fd) ? errno : 0;
+    if (!draft->temporary)
+        return error;
+    if (keep && !error && rename(draft->temporary, draft->target))
+        error = errno;
+    if (!keep || error)
+        unlink(draft->temporary);
+    pthread_mutex_lock(&drafts_lock);
+    LIST_REMOVE(draft, link);
+    pthread_mutex_unlock(&drafts_lock);
+    free(draft->temporary);
+    free(draft->target);
+    return error;
+}
+
+int publish_draft(struct draft *draft)
+{
+    return close_draft(draft, true);
+}
+
+void discard_draft(struct draft *draft)
+{
+    close_draft(draft, false);
+}
+
+int write_all(int fd, gpuimg_bytes bytes)
+{
+    for (size_t written = 0; written < bytes.size;) {
+        ssize_t count = write(fd, bytes.data + written, bytes.size - written);
+        if (count >= 0)
+            written += (size_t)count;
+        else if (errno == EAGAIN) /* the caller handed us a pipe that does not block */
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else
+            return errno;
+    }
+    return 0;
+}
+
+int make_parents(const char *path)
+{
+    char *parent = must(strdup(path));
+    int error = 0;
+    for (char *slash = parent; !error && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(parent, 0777) && errno != EEXIST)
+            error = errno;
+        *slash = '/';
+    }
+    free(parent);
+    return error;
+}

@@ -1,0 +1,29 @@
+/* Files that appear whole or not at all. Functions that return int return 0 or an errno. */
+#ifndef WRITE_H
+#define WRITE_H
+
+#include "gpuimg.h"
+
+#include <sys/queue.h>
+#include <sys/stat.h>
+
+/* A hidden file that takes its target's name once it is whole. A FIFO or a device is written in place. */
+struct draft {
+    int fd;
+    char *target, *temporary; /* NULL in place */
+    LIST_ENTRY(draft) link;
+};
+
+/* Has a signal or exit() remove the drafts first. Call it before any thread starts, CUDA's included. */
+void guard_drafts(void);
+
+/* `existing` is what stat(2) says of `path`, or NULL if there is nothing. */
+int open_draft(struct draft *draft, const char *path, const struct stat *existing);
+int publish_draft(struct draft *draft);
+void discard_draft(struct draft *draft);
+
+int write_all(int fd, gpuimg_bytes bytes);
+/* Makes the directories that stand before a slash in `path`. */
+int make_parents(const char *path);
+
+#endif
