@@ -1,0 +1,221 @@
+/* Tells formats apart by their content, and hands each job to its codec. */
+#include "formats.h"
+
+#include <stdio.h>
+
+const struct gi_codec *gi_codec(gpuimg_format format)
+{
+    static const struct gi_codec *const codecs[] = {
+        [GPUIMG_PNG] = &gi_png, [GPUIMG_JPEG] = &gi_jpeg, [GPUIMG_PNM] = &gi_pnm, [GPUIMG_NPY] = &gi_npy};
+    return (size_t)format < GI_COUNT(codecs) ? codecs[format] : NULL;
+}
+
+const char *gpuimg_format_name(gpuimg_format format)
+{
+    return gi_codec(format) ? gi_codec(format)->name : "unknown";
+}
+
+gpuimg_format gi_recognize(struct gi_source *source)
+{
+    for (gpuimg_format format = GPUIMG_PNG; gi_codec(format); format++)
+        if (gi_codec(format)->recognizes(source))
+            return format;
+    return 0;
+}
+
+struct signature {
+    const char *pattern, *meaning;
+};
+
+static const struct signature other_formats[] = {
+    {"RIFF????WEBP", "WebP"},
+    {"II*", "TIFF (or camera raw)"},
+    {"MM?*", "TIFF (or camera raw)"},
+    {"II+", "BigTIFF"},
+    {"MM?+", "BigTIFF"},
+    {"GIF8", "GIF"},
+    {"BM", "BMP"},
+    {"????ftypavi", "AVIF"},
+    {"????ftyphe", "HEIC"},
+    {"????ftypmif1", "HEIF"},
+    {"????ftypmsf1", "HEIF"},
+    {"????ftypcrx", "Canon raw"},
+    {"????JXL ", "JPEG XL"},
+    {"\xFF\x0A", "JPEG XL"},
+    {"????jP  ", "JPEG 2000"},
+    {"\xFF\x4F\xFF\x51", "JPEG 2000"},
+    {"v/1\x01", "OpenEXR"},
+    {"#?RADIANCE", "Radiance HDR"},
+    {"PF\n", "PFM"},
+    {"Pf\n", "PFM"},
+    {"8BPS", "Photoshop"},
+    {"qoif", "QOI"},
+    {"SIMPLE  =", "FITS"},
+    {"%PDF", "PDF"},
+    {"<svg", "SVG"},
+};
+
+#define VIDEO "a video, not an image; pipe its frames in with ffmpeg -f image2pipe"
+#define WEB_PAGE "an HTML page, not an image; download the picture itself"
+
+static const struct signature mistakes[] = {
+    {"????ftyp", VIDEO},
+    {"RIFF????AVI ", VIDEO},
+    {"\x1A\x45\xDF\xA3", VIDEO},
+    {"<!DOCTYPE html", WEB_PAGE},
+    {"<!doctype html", WEB_PAGE},
+    {"<html", WEB_PAGE},
+    {"<?xml", "XML or SVG, which is not read; render it to PNG first"},
+    {"version https://git-lfs", "a Git LFS pointer, not an image; run git lfs pull"},
+    {"PK\x03\x04", "a ZIP or NPZ archive, not an image; unpack it first"},
+    {"\x1F\x8B", "gzip data, not an image; pipe it in through zcat"},
+    {"?PNG", "a PNG whose signature is cut short or damaged; copy it again, in binary mode"},
+};
+
+static const char *look_up(struct gi_source *source, const struct signature *signatures, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (gi_matches(source, 0, signatures[i].pattern))
+            return signatures[i].meaning;
+    return NULL;
+}
+
+int gi_refuse_unknown(gpuimg_ctx *cx, struct gi_source *source)
+{
+    if (!gi_have(source, 1))
+        return gi_fail(cx, GPUIMG_INPUT, "the file is empty; copy or make it again");
+    const char *format = look_up(source, other_formats, GI_COUNT(other_formats));
+    if (format)
+        return gi_fail(cx, GPUIMG_INPUT, "the content is %s, a format that is not read; convert it to PNG first",
+                       format);
+    const char *mistake = look_up(source, mistakes, GI_COUNT(mistakes));
+    if (mistake)
+        return gi_fail(cx, GPUIMG_INPUT, "the content is %s", mistake);
+    return gi_fail(cx, GPUIMG_INPUT, "the content is not PNG, JPEG, PNM or NPY; convert it to one of those first");
+}
+
+int gi_refuse_cut(gpuimg_ctx *cx, const char *format_name)
+{
+    return gi_fail(cx, GPUIMG_INPUT, "the %s file is cut short; copy or make it again", format_name);
+}
+
+int gi_set_shape(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t channels, gpuimg_type type,
+                 gpuimg_image *shape)
+{
+    GI_TRY(gi_check_shape(cx, width, height, channels, type));
+    *shape = (gpuimg_image){.width = (int)width,
+                            .height = (int)height,
+                            .channels = (int)channels,
+                            .count = 1,
+                            .type = type,
+                            .device = GPUIMG_CPU};
+    return GPUIMG_OK;
+}
+
+static int identify(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_format *format)
+{
+    struct gi_source source = {.data = file.data, .size = file.size};
+    *format = gi_recognize(&source);
+    return *format ? GPUIMG_OK : gi_refuse_unknown(cx, &source);
+}
+
+int gpuimg_probe(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_format *format, gpuimg_image *shape)
+{
+    *shape = (gpuimg_image){0};
+    GI_TRY(identify(cx, file, format));
+    return gi_codec(*format)->probe(cx, file, shape);
+}
+
+/* An ICC profile names its colour space in its header, which a count of tags follows. */
+static bool profile_suits(gpuimg_bytes profile, const gpuimg_image *image)
+{
+    enum { COLOUR_SPACE = 16, SMALLEST = 132 };
+    return profile.size >= SMALLEST && !memcmp(profile.data + COLOUR_SPACE, image->channels < 3 ? "GRAY" : "RGB ", 4);
+}
+
+static int decode(gpuimg_ctx *cx, gpuimg_decoding *job)
+{
+    GI_TRY(identify(cx, job->file, &job->format));
+    GI_TRY(gi_codec(job->format)->decode(cx, job));
+    if (!profile_suits(job->profile, &job->image)) {
+        gpuimg_free(cx, job->profile.data);
+        job->profile = (gpuimg_bytes){0};
+    }
+    return GPUIMG_OK;
+}
+
+/* Leaves the first failure's reason in the context, whatever the later jobs left there. */
+static int report(gpuimg_ctx *cx, int status, const char *parameter, const char *message)
+{
+    return gi_fail_on(cx, parameter, status, "%s", message);
+}
+
+int gpuimg_decode(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count)
+{
+    const gpuimg_decoding *failed = NULL;
+    for (size_t i = 0; i < count; i++) {
+        gpuimg_decoding *job = &jobs[i];
+        *job = (gpuimg_decoding){.file = job->file};
+        gi_mark mark = gi_begin(cx);
+        int status = decode(cx, job);
+        if (!status)
+            continue;
+        gi_release(cx, mark, status, NULL);
+        *job = (gpuimg_decoding){.file = job->file, .format = job->format, .status = status};
+        snprintf(job->message, sizeof job->message, "%s", cx->message);
+        failed = failed ? failed : job;
+    }
+    return failed ? report(cx, failed->status, NULL, failed->message) : GPUIMG_OK;
+}
+
+gpuimg_encoding gpuimg_encoding_defaults(void)
+{
+    return (gpuimg_encoding){.format = GPUIMG_PNG, .quality = 95, .effort = -1};
+}
+
+static int check_encoding(gpuimg_ctx *cx, const gpuimg_encoding *job)
+{
+    if (!gi_codec(job->format))
+        return gi_fail_on(cx, "format", GPUIMG_USAGE, "unknown format; use PNG, JPEG, PNM or NPY");
+    if (job->quality < 1 || job->quality > 100)
+        return gi_fail_on(cx, "quality", GPUIMG_USAGE, "the quality is %d; use 1 to 100", job->quality);
+    if (job->effort < -1 || job->effort > 9)
+        return gi_fail_on(cx, "effort", GPUIMG_USAGE, "the effort is %d; use 0 to 9", job->effort);
+    if (!isfinite(job->black) || !isfinite(job->white))
+        return gi_fail_on(cx, isfinite(job->black) ? "white" : "black", GPUIMG_USAGE,
+                          "black or white is not finite; use ordinary numbers");
+    return GPUIMG_OK;
+}
+
+static int encode(gpuimg_ctx *cx, gpuimg_encoding *job, struct gi_output *out)
+{
+    GI_TRY(check_encoding(cx, job));
+    gpuimg_encoding fitted = *job;
+    GI_TRY(gi_fit(cx, &fitted));
+    if (!profile_suits(fitted.profile, &fitted.image))
+        fitted.profile = (gpuimg_bytes){0};
+    memcpy(job->message, fitted.message, sizeof job->message);
+    return gi_codec(job->format)->encode(cx, &fitted, out);
+}
+
+int gpuimg_encode(gpuimg_ctx *cx, gpuimg_encoding *jobs, size_t count)
+{
+    const gpuimg_encoding *failed = NULL;
+    const char *parameter = NULL;
+    for (size_t i = 0; i < count; i++) {
+        gpuimg_encoding *job = &jobs[i];
+        struct gi_output out = {0};
+        gi_mark mark = gi_begin(cx);
+        job->status = encode(cx, job, &out);
+        gi_release(cx, mark, job->status, out.data);
+        job->file = job->status ? (gpuimg_bytes){0} : (gpuimg_bytes){out.data, out.size};
+        if (!job->status)
+            continue;
+        snprintf(job->message, sizeof job->message, "%s", cx->message);
+        if (!failed) {
+            failed = job;
+            parameter = cx->parameter;
+        }
+    }
+    return failed ? report(cx, failed->status, parameter, failed->message) : GPUIMG_OK;
+}

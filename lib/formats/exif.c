@@ -1,0 +1,77 @@
+/* EXIF orientation: finding it, and turning a picture upright. */
+#include "formats.h"
+
+/* EXIF data is a TIFF file: a byte order, and the offset of a directory of 12-byte entries. */
+static uint32_t tiff_number(gpuimg_bytes tiff, size_t at, int size)
+{
+    if (at + size > tiff.size)
+        return 0;
+    uint32_t number = 0;
+    for (int i = 0; i < size; i++)
+        number = number << 8 | tiff.data[at + (tiff.data[0] == 'M' ? i : size - 1 - i)];
+    return number;
+}
+
+/* The entry for `tag` in the first directory, or 0. The second directory describes the thumbnail. */
+static size_t tiff_entry(gpuimg_bytes tiff, uint32_t tag)
+{
+    if (tiff_number(tiff, 2, 2) != 42)
+        return 0;
+    size_t directory = tiff_number(tiff, 4, 4);
+    size_t end = directory + 2 + 12 * (size_t)tiff_number(tiff, directory, 2);
+    for (size_t entry = directory + 2; entry < end && entry + 12 <= tiff.size; entry += 12)
+        if (tiff_number(tiff, entry, 2) == tag)
+            return entry;
+    return 0;
+}
+
+int gi_exif_orientation(gpuimg_bytes exif)
+{
+    enum { PREFIX = 6, ORIENTATION = 0x0112, LONG = 4 };
+    if (exif.size >= PREFIX && !memcmp(exif.data, "Exif", 4))
+        exif = (gpuimg_bytes){exif.data + PREFIX, exif.size - PREFIX};
+    size_t entry = tiff_entry(exif, ORIENTATION);
+    if (!entry)
+        return GI_UPRIGHT;
+    uint32_t orientation = tiff_number(exif, entry + 8, tiff_number(exif, entry + 2, 2) == LONG ? 4 : 2);
+    return orientation >= 1 && orientation <= 8 ? (int)orientation : GI_UPRIGHT;
+}
+
+/* What is done to the stored picture, in this order. */
+static const struct turn {
+    bool transpose, mirror, flip;
+} turns[] = {
+    [1] = {0, 0, 0}, [2] = {0, 1, 0}, [3] = {0, 1, 1}, [4] = {0, 0, 1},
+    [5] = {1, 0, 0}, [6] = {1, 1, 0}, [7] = {1, 1, 1}, [8] = {1, 0, 1},
+};
+
+int gi_upright_shape(gpuimg_ctx *cx, const gpuimg_image *stored, int orientation, gpuimg_image *upright)
+{
+    *upright = *stored;
+    if (!turns[orientation].transpose)
+        return GPUIMG_OK;
+    upright->width = stored->height;
+    upright->height = stored->width;
+    return gi_check_shape(cx, upright->width, upright->height, upright->channels, upright->type);
+}
+
+void gi_orient(const gpuimg_image *upright, int orientation, const gpuimg_image *strip, int top)
+{
+    enum { BAND = 64 }; /* rows whose columns stay in the cache while they are transposed */
+    struct turn turn = turns[orientation];
+    int size = gi_pixel_size(upright);
+    char *origin = gi_row(upright, turn.flip ? upright->height - 1 : 0);
+    origin += turn.mirror ? gi_row_size(upright) - size : 0;
+    ptrdiff_t across = turn.mirror ? -size : size;
+    ptrdiff_t down = turn.flip ? -(ptrdiff_t)upright->stride : (ptrdiff_t)upright->stride;
+
+    if (!turn.transpose) {
+        for (int y = 0; y < strip->height; y++)
+            gi_copy_spaced(origin + (top + y) * down, across, gi_row(strip, y), size, strip->width, size);
+        return;
+    }
+    for (int y = 0; y < strip->height; y += BAND)
+        for (ptrdiff_t x = 0; x < strip->width; x++)
+            gi_copy_spaced(origin + x * down + (top + y) * across, across, (char *)gi_row(strip, y) + x * size,
+                           (ptrdiff_t)strip->stride, GI_MIN(BAND, strip->height - y), size);
+}

@@ -1,0 +1,120 @@
+/* Image files as bytes in memory: what a codec provides, and what the codecs share. */
+#ifndef GI_FORMATS_H
+#define GI_FORMATS_H
+
+#include "image.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the codecs take samples in memory to be little-endian");
+
+#define GI_COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* The bytes of a file, or those of a stream that have arrived. `more` waits for others, which may move `data`, and
+ * is NULL for a file. So one parser serves both, and takes linear time however a stream's reads are cut. */
+struct gi_source {
+    const uint8_t *data;
+    size_t size;
+    bool (*more)(struct gi_source *source);
+};
+
+static inline bool gi_have(struct gi_source *source, size_t size)
+{
+    while (source->size < size)
+        if (!source->more || !source->more(source))
+            return false;
+    return true;
+}
+
+/* -1 past the end. */
+static inline int gi_byte(struct gi_source *source, size_t at)
+{
+    return gi_have(source, at + 1) ? source->data[at] : -1;
+}
+
+/* Whether `pattern`, in which ? is any byte, stands at `at`. It waits for no byte past the first that differs. */
+bool gi_matches(struct gi_source *source, size_t at, const char *pattern);
+
+static inline uint32_t gi_big16(const uint8_t *bytes)
+{
+    return (uint32_t)bytes[0] << 8 | bytes[1];
+}
+
+static inline uint32_t gi_big32(const uint8_t *bytes)
+{
+    return gi_big16(bytes) << 16 | gi_big16(bytes + 2);
+}
+
+/* Copies `size` bytes, reversing each group of `unit`, which is 1, 2, 4 or 8. `to` may be `from`. */
+void gi_copy_swapped(void *to, const void *from, size_t size, int unit);
+/* Copies `count` items of `size` bytes, which lie the given steps apart. */
+void gi_copy_spaced(void *to, ptrdiff_t to_step, const void *from, ptrdiff_t from_step, int count, int size);
+
+/* A file being written, in the context's memory. */
+struct gi_output {
+    uint8_t *data;
+    size_t size, capacity;
+};
+
+/* Makes room for `extra` more bytes. Ask generously: pages that are never written cost nothing. */
+int gi_reserve(gpuimg_ctx *cx, struct gi_output *out, size_t extra);
+/* A whole file: `header`, then the image's rows without padding, swapped by `unit`. */
+int gi_write_raw(gpuimg_ctx *cx, const char *header, size_t header_size, const gpuimg_image *image, int unit,
+                 struct gi_output *out);
+
+struct gi_codec {
+    const char *name;
+    bool (*recognizes)(struct gi_source *source);
+    /* The upright shape. */
+    int (*probe)(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *shape);
+    /* Sets the job's image and profile. On success nothing else is left allocated. */
+    int (*decode)(gpuimg_ctx *cx, gpuimg_decoding *job);
+    /* The job's image is on the host and fits the format, and its profile suits the image. */
+    int (*encode)(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out);
+    /* Where the file at the start of a stream ends: for a damaged one, far enough in for `decode` to say why. */
+    size_t (*measure)(gpuimg_ctx *cx, struct gi_source *source);
+    /* For a signature that is short enough to turn up by chance, as in the video behind a phone's photograph:
+     * how many bytes to pass over, or 0 if a file does start here. May be NULL. */
+    size_t (*false_start)(struct gi_source *source);
+};
+
+extern const struct gi_codec gi_png, gi_jpeg, gi_pnm, gi_npy;
+
+const struct gi_codec *gi_codec(gpuimg_format format);
+/* The format whose signature starts the source, or 0. */
+gpuimg_format gi_recognize(struct gi_source *source);
+/* These two fail with GPUIMG_INPUT. The first names what the source holds instead of an image, if it can. */
+int gi_refuse_unknown(gpuimg_ctx *cx, struct gi_source *source);
+int gi_refuse_cut(gpuimg_ctx *cx, const char *format_name);
+/* Checks the limits, then describes one picture on the host. */
+int gi_set_shape(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t channels, gpuimg_type type,
+                 gpuimg_image *shape);
+
+/* exif.c. Orientations are EXIF's, 1 to 8. */
+
+enum { GI_UPRIGHT = 1 };
+
+/* From EXIF data, with or without the "Exif" prefix that JPEG gives it. Upright unless it says otherwise. */
+int gi_exif_orientation(gpuimg_bytes exif);
+int gi_upright_shape(gpuimg_ctx *cx, const gpuimg_image *stored, int orientation, gpuimg_image *upright);
+/* Puts `strip`, the stored picture's rows from `top` on, where they belong in `upright`. */
+void gi_orient(const gpuimg_image *upright, int orientation, const gpuimg_image *strip, int top);
+
+/* fit.c */
+
+/* Replaces the job's image with one on the host that its format holds, and says in its message what that took. */
+int gi_fit(gpuimg_ctx *cx, gpuimg_encoding *job);
+
+/* npy.c */
+
+enum { GI_NPY_MAX_AXES = 4 };
+
+struct gi_npy_header {
+    gpuimg_bytes descr; /* as written: a quoted type, or a bracketed list of fields */
+    bool fortran_order;
+    int axes; /* may be more than `shape` holds */
+    uint64_t shape[GI_NPY_MAX_AXES];
+    size_t size; /* where the data starts; set on failure too, to the bytes that were looked at */
+};
+
+int gi_npy_header(gpuimg_ctx *cx, struct gi_source *source, struct gi_npy_header *header);
+
+#endif

@@ -1,0 +1,267 @@
+/* NumPy's array files: a header that is a Python dictionary, then the samples. */
+#include "formats.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#define MAGIC "\x93NUMPY"
+
+static const char *const type_codes[] = {
+    [GPUIMG_U8] = "u1",  [GPUIMG_S8] = "i1",  [GPUIMG_U16] = "u2", [GPUIMG_S16] = "i2",
+    [GPUIMG_S32] = "i4", [GPUIMG_F32] = "f4", [GPUIMG_F64] = "f8", [GPUIMG_C64] = "c8",
+};
+
+static bool recognizes(struct gi_source *source)
+{
+    return gi_matches(source, 0, MAGIC);
+}
+
+struct text {
+    const uint8_t *at, *end;
+};
+
+static bool take(struct text *text, const char *token)
+{
+    while (text->at < text->end && isspace(*text->at))
+        text->at++;
+    size_t size = strlen(token);
+    bool found = size <= (size_t)(text->end - text->at) && !memcmp(text->at, token, size);
+    text->at += found ? size : 0;
+    return found;
+}
+
+/* A string in either kind of quotes, or a list with all that is nested in it. */
+static bool take_literal(struct text *text, gpuimg_bytes *literal)
+{
+    if (!take(text, "'") && !take(text, "\"") && !take(text, "["))
+        return false;
+    const uint8_t *start = --text->at;
+    int depth = 0, quote = 0;
+    while (text->at < text->end) {
+        int byte = *text->at++;
+        if (quote)
+            quote = byte == quote ? 0 : quote;
+        else if (byte == '\'' || byte == '"')
+            quote = byte;
+        else
+            depth += (byte == '[') - (byte == ']');
+        if (!quote && !depth) {
+            *literal = (gpuimg_bytes){start, text->at - start};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_string(gpuimg_bytes literal, const char *content)
+{
+    return literal.size == strlen(content) + 2 && !memcmp(literal.data + 1, content, literal.size - 2);
+}
+
+static bool take_shape(struct text *text, struct gi_npy_header *header)
+{
+    if (!take(text, "("))
+        return false;
+    for (header->axes = 0; !take(text, ")"); header->axes++) {
+        const uint8_t *start = text->at;
+        uint64_t length = 0;
+        for (; text->at < text->end && isdigit(*text->at) && length < UINT64_MAX / 10; text->at++)
+            length = length * 10 + (*text->at - '0');
+        if (text->at == start)
+            return false;
+        if (header->axes < GI_NPY_MAX_AXES)
+            header->shape[header->axes] = length;
+        take(text, "L"); /* Python 2 */
+        if (!take(text, ",")) {
+            header->axes++;
+            return take(text, ")");
+        }
+    }
+    return true;
+}
+
+static bool take_dictionary(struct text *text, struct gi_npy_header *header)
+{
+    bool has_order = false, has_shape = false;
+    if (!take(text, "{"))
+        return false;
+    while (!take(text, "}")) {
+        gpuimg_bytes key;
+        bool understood = false;
+        if (!take_literal(text, &key) || !take(text, ":"))
+            return false;
+        if (is_string(key, "descr")) {
+            understood = take_literal(text, &header->descr);
+        } else if (is_string(key, "shape")) {
+            understood = has_shape = take_shape(text, header);
+        } else if (is_string(key, "fortran_order")) {
+            header->fortran_order = take(text, "True");
+            understood = has_order = header->fortran_order || take(text, "False");
+        }
+        if (!understood)
+            return false;
+        take(text, ",");
+    }
+    return header->descr.size && has_order && has_shape;
+}
+
+int gi_npy_header(gpuimg_ctx *cx, struct gi_source *source, struct gi_npy_header *header)
+{
+    enum { VERSION = 6, LENGTH = 8, LONGEST = 1 << 20 };
+    int version = gi_byte(source, VERSION);
+    size_t start = LENGTH + (version == 1 ? 2 : 4);
+    *header = (struct gi_npy_header){.size = start};
+    if (!gi_have(source, start))
+        return gi_refuse_cut(cx, "NPY");
+    if (version < 1 || version > 3)
+        return gi_fail(cx, GPUIMG_INPUT, "NPY version %d is not read; save the array as version 1, 2 or 3", version);
+    uint32_t length = 0;
+    memcpy(&length, source->data + LENGTH, start - LENGTH);
+    if (length <= LONGEST) {
+        header->size += length;
+        if (!gi_have(source, header->size))
+            return gi_refuse_cut(cx, "NPY");
+        if (take_dictionary(&(struct text){source->data + start, source->data + header->size}, header))
+            return GPUIMG_OK;
+    }
+    return gi_fail(cx, GPUIMG_INPUT, "the NPY header is damaged; save the array again with numpy.save");
+}
+
+static int refuse_type(gpuimg_ctx *cx, gpuimg_bytes descr)
+{
+    static const struct {
+        const char *code, *name;
+    } known[] = {{"b1", "bool"},    {"i8", "int64"},       {"u4", "uint32"}, {"u8", "uint64"},
+                 {"f2", "float16"}, {"c16", "complex128"}, {"O", "object"}};
+    char code[16] = "";
+    for (size_t i = 1, size = 0; i + 1 < descr.size && size + 1 < sizeof code; i++)
+        if (descr.data[i] < 0x80 && isalnum(descr.data[i]))
+            code[size++] = (char)descr.data[i];
+    const char *name = descr.data[0] == '[' ? "record" : code;
+    for (size_t i = 0; i < GI_COUNT(known); i++)
+        if (!strcmp(name, known[i].code))
+            name = known[i].name;
+    return gi_fail(cx, GPUIMG_INPUT,
+                   "NPY arrays of type %s are not read; use astype to make it uint8, int8, uint16, int16, int32, "
+                   "float32, float64 or complex64",
+                   name);
+}
+
+/* `unit` is the size of the groups of bytes that must be reversed. */
+static int find_type(gpuimg_ctx *cx, gpuimg_bytes descr, gpuimg_type *type, int *unit)
+{
+    int order = descr.data[1];
+    size_t skip = order == '<' || order == '>' || order == '|' || order == '=';
+    for (*type = GPUIMG_U8; *type <= GPUIMG_C64; ++*type)
+        if (descr.data[0] != '[' &&
+            is_string((gpuimg_bytes){descr.data + skip, descr.size - skip}, type_codes[*type])) {
+            *unit = order == '>' ? gi_type_size(*type == GPUIMG_C64 ? GPUIMG_F32 : *type) : 1;
+            return GPUIMG_OK;
+        }
+    return refuse_type(cx, descr);
+}
+
+struct array {
+    struct gi_npy_header header;
+    gpuimg_image shape;
+    int swap_unit;
+    size_t end;
+};
+
+static int describe(gpuimg_ctx *cx, struct gi_source *source, struct array *array)
+{
+    const struct gi_npy_header *header = &array->header;
+    gpuimg_type type;
+    GI_TRY(gi_npy_header(cx, source, &array->header));
+    GI_TRY(find_type(cx, header->descr, &type, &array->swap_unit));
+    if (header->axes < 2 || header->axes > 4)
+        return gi_fail(cx, GPUIMG_INPUT, "the NPY array has %d ax%cs; reshape it to (H, W), (H, W, C) or (N, H, W, C)",
+                       header->axes, header->axes == 1 ? 'i' : 'e');
+    bool stack = header->axes == 4;
+    const uint64_t *picture = header->shape + stack;
+    uint64_t count = stack ? header->shape[0] : 1, rows;
+    if (__builtin_mul_overflow(count, picture[0], &rows))
+        rows = UINT64_MAX;
+    GI_TRY(gi_set_shape(cx, picture[1], rows, header->axes > 2 ? picture[2] : 1, type, &array->shape));
+    array->shape.height = (int)picture[0];
+    array->shape.count = (int)count;
+    array->end = header->size + rows * gi_row_size(&array->shape);
+    return GPUIMG_OK;
+}
+
+static int open_file(gpuimg_ctx *cx, gpuimg_bytes file, struct array *array)
+{
+    GI_TRY(describe(cx, &(struct gi_source){.data = file.data, .size = file.size}, array));
+    return array->end <= file.size ? GPUIMG_OK : gi_refuse_cut(cx, "NPY");
+}
+
+static int probe(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *shape)
+{
+    struct array array = {0};
+    GI_TRY(open_file(cx, file, &array));
+    *shape = array.shape;
+    return GPUIMG_OK;
+}
+
+/* In Fortran order the picture varies fastest, then y, then x, then the channel. */
+static void gather_fortran(const gpuimg_image *image, const uint8_t *samples)
+{
+    enum { BAND = 64 }; /* rows that stay in the cache while they are filled column by column */
+    int size = gi_type_size(image->type);
+    size_t down = (size_t)image->count * size, across = down * image->height, plane = across * image->width;
+    for (int n = 0; n < image->count; n++)
+        for (int top = 0; top < image->height; top += BAND) {
+            char *to = gi_row(image, n * image->height + top);
+            const uint8_t *from = samples + (size_t)n * size + top * down;
+            for (int x = 0; x < image->width; x++)
+                for (int c = 0; c < image->channels; c++, to += size)
+                    gi_copy_spaced(to, (ptrdiff_t)image->stride, from + x * across + c * plane, (ptrdiff_t)down,
+                                   GI_MIN(BAND, image->height - top), size);
+        }
+}
+
+static int decode(gpuimg_ctx *cx, gpuimg_decoding *job)
+{
+    struct array array = {0};
+    GI_TRY(open_file(cx, job->file, &array));
+    gpuimg_image *image = &job->image;
+    *image = array.shape;
+    GI_TRY(gpuimg_alloc(cx, image));
+    const uint8_t *samples = job->file.data + array.header.size;
+    size_t row_size = gi_row_size(image);
+    if (array.header.fortran_order)
+        gather_fortran(image, samples);
+    for (int y = 0; y < image->height * image->count; y++) {
+        uint8_t *row = gi_row(image, y);
+        gi_copy_swapped(row, array.header.fortran_order ? row : samples + y * row_size, row_size, array.swap_unit);
+    }
+    return GPUIMG_OK;
+}
+
+/* As numpy.save writes it: version 1, padded with blanks to a multiple of 64 bytes. */
+static int encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out)
+{
+    enum { PREFIX = 10, SIZE = 128 };
+    const gpuimg_image *image = &job->image;
+    char shape[48], dictionary[SIZE - PREFIX], header[SIZE + 1] = MAGIC "\x01";
+    if (image->count > 1)
+        snprintf(shape, sizeof shape, "%d, %d, %d, %d", image->count, image->height, image->width, image->channels);
+    else if (image->channels > 1)
+        snprintf(shape, sizeof shape, "%d, %d, %d", image->height, image->width, image->channels);
+    else
+        snprintf(shape, sizeof shape, "%d, %d", image->height, image->width);
+    snprintf(dictionary, sizeof dictionary, "{'descr': '%c%.2s', 'fortran_order': False, 'shape': (%s), }",
+             gi_type_size(image->type) == 1 ? '|' : '<', type_codes[image->type], shape);
+    header[PREFIX - 2] = SIZE - PREFIX;
+    snprintf(header + PREFIX, sizeof header - PREFIX, "%-*s\n", SIZE - PREFIX - 1, dictionary);
+    return gi_write_raw(cx, header, SIZE, image, 1, out);
+}
+
+static size_t measure(gpuimg_ctx *cx, struct gi_source *source)
+{
+    struct array array = {0};
+    return describe(cx, source, &array) ? array.header.size : array.end;
+}
+
+const struct gi_codec gi_npy = {
+    .name = "npy", .recognizes = recognizes, .probe = probe, .decode = decode, .encode = encode, .measure = measure};

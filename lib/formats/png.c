@@ -1,0 +1,318 @@
+/* PNG, through libpng's full interface: its simplified one would correct gamma. */
+#include "formats.h"
+
+#include <png.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+enum { SIGNATURE_SIZE = 8, CHUNK_HEAD = 8, CHUNK_OVERHEAD = 12 };
+
+static bool recognizes(struct gi_source *source)
+{
+    return gi_matches(source, 0, "\x89PNG\r\n\x1A\n");
+}
+
+/* What a walk over the chunks finds. libpng would believe their lengths, and reach a late eXIf only after the pixels.
+ */
+struct layout {
+    enum { WHOLE, CUT, DAMAGED } state;
+    size_t end;
+    size_t compressed;         /* bytes of pixel data */
+    size_t exif, transparency; /* where those chunks start, or 0 */
+};
+
+static bool is_chunk_head(const uint8_t *head)
+{
+    for (int i = 4; i < CHUNK_HEAD; i++)
+        if ((head[i] | 0x20) < 'a' || (head[i] | 0x20) > 'z')
+            return false;
+    return gi_big32(head) <= PNG_UINT_31_MAX;
+}
+
+static struct layout walk_chunks(struct gi_source *source)
+{
+    struct layout layout = {.end = SIGNATURE_SIZE};
+    while (gi_have(source, layout.end + CHUNK_HEAD)) {
+        size_t at = layout.end, length = gi_big32(source->data + at);
+        if (!is_chunk_head(source->data + at)) {
+            layout.state = DAMAGED;
+            return layout;
+        }
+        layout.end += length + CHUNK_OVERHEAD;
+        if (!gi_have(source, layout.end))
+            break;
+        const uint8_t *type = source->data + at + 4;
+        if (!memcmp(type, "IDAT", 4))
+            layout.compressed += length;
+        else if (!memcmp(type, "eXIf", 4) && !layout.exif)
+            layout.exif = at;
+        else if (!memcmp(type, "tRNS", 4))
+            layout.transparency = at;
+        else if (!memcmp(type, "IEND", 4))
+            return layout;
+    }
+    layout.state = CUT;
+    layout.end = source->size;
+    return layout;
+}
+
+static size_t measure(gpuimg_ctx *cx, struct gi_source *source)
+{
+    (void)cx;
+    return walk_chunks(source).end;
+}
+
+static bool crc_is_right(const uint8_t *chunk)
+{
+    uint32_t length = gi_big32(chunk);
+    return crc32(0, chunk + 4, length + 4) == gi_big32(chunk + CHUNK_HEAD + length);
+}
+
+/* One use of libpng, for reading or writing. */
+struct session {
+    gpuimg_ctx *cx;
+    png_structp png;
+    png_infop info;
+    bool out_of_memory;
+    gpuimg_bytes unread;
+    struct gi_output *out;
+};
+
+static int refuse_damaged(gpuimg_ctx *cx, const char *cause)
+{
+    return gi_fail(cx, GPUIMG_INPUT, "the PNG file is damaged (%s); copy or make it again", cause);
+}
+
+static int fail_for_memory(gpuimg_ctx *cx)
+{
+    return gi_fail(cx, GPUIMG_NOMEM, "out of memory in libpng; free some, or use fewer threads");
+}
+
+/* libpng prints the bytes of a chunk's name that are not letters in hexadecimal, so its messages are safe to show. */
+static void on_error(png_structp png, png_const_charp message)
+{
+    struct session *session = png_get_error_ptr(png);
+    if (session->out_of_memory)
+        fail_for_memory(session->cx);
+    else if (session->out)
+        gi_fail(session->cx, GPUIMG_INPUT, "libpng cannot write this image (%s); write it as npy", message);
+    else
+        refuse_damaged(session->cx, message);
+    png_longjmp(png, 1);
+}
+
+static void ignore_warning(png_structp png, png_const_charp message)
+{
+    (void)png, (void)message;
+}
+
+static png_voidp allocate(png_structp png, png_alloc_size_t size)
+{
+    struct session *session = png_get_mem_ptr(png);
+    void *memory = malloc(size);
+    session->out_of_memory |= !memory;
+    return memory;
+}
+
+static void configure(png_structp png)
+{
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_benign_errors(png, true);
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON); /* a profile travels as it is */
+}
+
+static void read_bytes(png_structp png, png_bytep to, size_t size)
+{
+    struct session *session = png_get_io_ptr(png);
+    if (size > session->unread.size)
+        png_error(png, "it ends early");
+    memcpy(to, session->unread.data, size);
+    session->unread.data += size;
+    session->unread.size -= size;
+}
+
+static int read_header(struct session *session, const struct layout *layout, bool with_profile, gpuimg_image *stored)
+{
+    enum { DEFLATE_BEST_RATIO = 1032, LARGEST_PROFILE = 64 << 20 };
+    png_structp png = session->png;
+    png_infop info = session->info;
+    configure(png);
+    png_set_read_fn(png, session, read_bytes);
+    png_set_chunk_malloc_max(png, GI_MAX(session->unread.size, LARGEST_PROFILE));
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* every ancillary chunk but tRNS */
+    if (with_profile)
+        png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "iCCP", 1);
+    png_read_info(png, info);
+
+    int colour_type = png_get_color_type(png, info);
+    bool alpha = (colour_type & PNG_COLOR_MASK_ALPHA) || png_get_valid(png, info, PNG_INFO_tRNS);
+    GI_TRY(gi_set_shape(session->cx, png_get_image_width(png, info), png_get_image_height(png, info),
+                        (colour_type & PNG_COLOR_MASK_COLOR ? 3 : 1) + alpha,
+                        png_get_bit_depth(png, info) == 16 ? GPUIMG_U16 : GPUIMG_U8, stored));
+    stored->alpha = alpha;
+    if (png_get_rowbytes(png, info) * stored->height / DEFLATE_BEST_RATIO > layout->compressed)
+        return refuse_damaged(session->cx, "it holds far fewer pixels than its header says");
+    return GPUIMG_OK;
+}
+
+static int read_pixels(struct session *session, gpuimg_image *image)
+{
+    png_structp png = session->png;
+    GI_TRY(gpuimg_alloc(session->cx, image));
+    png_set_expand(png);
+    png_set_swap(png);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, session->info);
+    if (png_get_rowbytes(png, session->info) != (size_t)gi_row_size(image))
+        return refuse_damaged(session->cx, "its transparency does not suit its colours");
+    for (int pass = 0; pass < passes; pass++)
+        for (int y = 0; y < image->height; y++)
+            png_read_row(png, gi_row(image, y), NULL);
+    png_read_end(png, NULL);
+    return GPUIMG_OK;
+}
+
+static int read_profile(struct session *session, gpuimg_bytes *profile)
+{
+    png_charp name;
+    int compression;
+    png_bytep data;
+    png_uint_32 size;
+    if (!png_get_iCCP(session->png, session->info, &name, &compression, &data, &size))
+        return GPUIMG_OK;
+    void *copy = gi_alloc(session->cx, GPUIMG_CPU, size);
+    if (!copy)
+        return session->cx->status;
+    *profile = (gpuimg_bytes){memcpy(copy, data, size), size};
+    return GPUIMG_OK;
+}
+
+/* Without `profile`, only the shape is read. */
+static int read_picture(struct session *session, gpuimg_image *image, gpuimg_bytes *profile)
+{
+    gpuimg_ctx *cx = session->cx;
+    const uint8_t *file = session->unread.data;
+    struct layout layout = walk_chunks(&(struct gi_source){.data = file, .size = session->unread.size});
+    if (layout.state != WHOLE)
+        return layout.state == CUT ? gi_refuse_cut(cx, "PNG") : refuse_damaged(cx, "a chunk has no valid name");
+    /* libpng passes over an ancillary chunk that is damaged, but these two change the picture. */
+    if ((layout.exif && !crc_is_right(file + layout.exif)) ||
+        (layout.transparency && !crc_is_right(file + layout.transparency)))
+        return refuse_damaged(cx, "CRC error in its orientation or transparency");
+    int orientation = GI_UPRIGHT;
+    if (layout.exif)
+        orientation =
+            gi_exif_orientation((gpuimg_bytes){file + layout.exif + CHUNK_HEAD, gi_big32(file + layout.exif)});
+
+    gpuimg_image stored;
+    GI_TRY(read_header(session, &layout, profile, &stored));
+    GI_TRY(gi_upright_shape(cx, &stored, orientation, image));
+    if (!profile)
+        return GPUIMG_OK;
+    GI_TRY(read_profile(session, profile));
+    if (orientation == GI_UPRIGHT)
+        return read_pixels(session, image);
+    GI_TRY(read_pixels(session, &stored));
+    GI_TRY(gpuimg_alloc(cx, image));
+    gi_orient(image, orientation, &stored, 0);
+    gpuimg_free(cx, stored.data);
+    return GPUIMG_OK;
+}
+
+static int try_reading(struct session *session, gpuimg_image *image, gpuimg_bytes *profile)
+{
+    if (setjmp(png_jmpbuf(session->png)))
+        return session->cx->status;
+    return read_picture(session, image, profile);
+}
+
+static int read_file(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *image, gpuimg_bytes *profile)
+{
+    struct session session = {.cx = cx, .unread = file};
+    session.png =
+        png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error, ignore_warning, &session, allocate, NULL);
+    session.info = png_create_info_struct(session.png);
+    int status = session.info ? try_reading(&session, image, profile) : fail_for_memory(cx);
+    png_destroy_read_struct(&session.png, &session.info, NULL);
+    return status;
+}
+
+static int probe(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *shape)
+{
+    return read_file(cx, file, shape, NULL);
+}
+
+static int decode(gpuimg_ctx *cx, gpuimg_decoding *job)
+{
+    return read_file(cx, job->file, &job->image, &job->profile);
+}
+
+static void write_bytes(png_structp png, png_bytep from, size_t size)
+{
+    struct session *session = png_get_io_ptr(png);
+    if (gi_reserve(session->cx, session->out, size))
+        png_longjmp(png, 1);
+    memcpy(session->out->data + session->out->size, from, size);
+    session->out->size += size;
+}
+
+static void flush_nothing(png_structp png)
+{
+    (void)png;
+}
+
+static void set_effort(png_structp png, int effort)
+{
+    png_set_compression_buffer_size(png, 1 << 16);
+    png_set_compression_level(png, effort < 0 ? Z_BEST_SPEED : effort);
+    if (effort < 0)
+        png_set_compression_strategy(png, Z_RLE); /* a photograph's residues have few longer matches to find */
+    if (effort <= 0)
+        png_set_filter(png, PNG_FILTER_TYPE_BASE, effort ? PNG_FILTER_SUB : PNG_FILTER_NONE);
+}
+
+static void write_picture(struct session *session, const gpuimg_encoding *job)
+{
+    static const int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                                       PNG_COLOR_TYPE_RGB_ALPHA};
+    png_structp png = session->png;
+    const gpuimg_image *image = &job->image;
+    configure(png);
+    png_set_write_fn(png, session, write_bytes, flush_nothing);
+    set_effort(png, job->effort);
+    png_set_IHDR(png, session->info, image->width, image->height, 8 * gi_type_size(image->type),
+                 colour_types[image->channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
+                 PNG_FILTER_TYPE_BASE);
+    if (job->profile.size && job->profile.size <= PNG_UINT_31_MAX)
+        png_set_iCCP(png, session->info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, job->profile.data,
+                     (png_uint_32)job->profile.size);
+    png_write_info(png, session->info);
+    png_set_swap(png);
+    for (int y = 0; y < image->height; y++)
+        png_write_row(png, gi_row(image, y));
+    png_write_end(png, NULL);
+}
+
+static int try_writing(struct session *session, const gpuimg_encoding *job)
+{
+    if (setjmp(png_jmpbuf(session->png)))
+        return session->cx->status;
+    write_picture(session, job);
+    return GPUIMG_OK;
+}
+
+static int encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out)
+{
+    size_t stored = (gi_row_size(&job->image) + (size_t)1) * job->image.height + job->profile.size;
+    GI_TRY(gi_reserve(cx, out, stored + stored / 256 + 1024));
+    struct session session = {.cx = cx, .out = out};
+    session.png =
+        png_create_write_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error, ignore_warning, &session, allocate, NULL);
+    session.info = png_create_info_struct(session.png);
+    int status = session.info ? try_writing(&session, job) : fail_for_memory(cx);
+    png_destroy_write_struct(&session.png, &session.info);
+    return status;
+}
+
+const struct gi_codec gi_png = {
+    .name = "png", .recognizes = recognizes, .probe = probe, .decode = decode, .encode = encode, .measure = measure};
