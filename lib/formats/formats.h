@@ -98,6 +98,16 @@ int gi_upright_shape(gpuimg_ctx *cx, const gpuimg_image *stored, int orientation
 /* Puts `strip`, the stored picture's rows from `top` on, where they belong in `upright`. */
 void gi_orient(const gpuimg_image *upright, int orientation, const gpuimg_image *strip, int top);
 
+/* Where a JPEG says that its previews, depth maps and gain maps lie, counted from its start. They are JPEGs too. */
+struct gi_attachments {
+    int count;
+    struct {
+        size_t start, size;
+    } items[16];
+};
+
+struct gi_attachments gi_jpeg_attachments(gpuimg_bytes file);
+
 /* fit.c */
 
 /* Replaces the job's image with one on the host that its format holds, and says in its message what that took. */

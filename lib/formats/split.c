@@ -12,6 +12,8 @@ struct gpuimg_splitter {
     size_t capacity;
     ptrdiff_t (*read)(void *source, void *buffer, size_t size);
     void *source;
+    size_t received, last_start;       /* positions in the stream */
+    struct gi_attachments attachments; /* of the last file */
     bool started, ended;
     int status, error; /* the failure that ended the stream, and its errno */
 };
@@ -59,6 +61,7 @@ static bool read_more(struct gi_source *pending)
     if (count <= 0)
         return stop(splitter, count ? GPUIMG_IO : GPUIMG_OK, errno);
     pending->size += count;
+    splitter->received += count;
     return true;
 }
 
@@ -96,6 +99,35 @@ static const struct gi_codec *find_file(struct gi_source *pending)
         drop(pending, junk);
     }
     return NULL;
+}
+
+/* Both place and size must agree, since editors drop the attached pictures and keep their index. */
+static bool is_attached(const struct gi_attachments *attachments, size_t start, size_t size)
+{
+    for (int i = 0; i < attachments->count; i++)
+        if (attachments->items[i].start == start && attachments->items[i].size == size)
+            return true;
+    return false;
+}
+
+/* Waits until the next file is whole at the start of the pending bytes, and returns its size, or 0 at the end. */
+static size_t measure_next(gpuimg_ctx *cx, gpuimg_splitter *splitter)
+{
+    struct gi_source *pending = &splitter->pending;
+    for (const struct gi_codec *codec; (codec = find_file(pending));) {
+        size_t size = codec->measure(cx, pending);
+        if (!gi_have(pending, size))
+            size = pending->size;
+        size_t start = splitter->received - pending->size;
+        if (is_attached(&splitter->attachments, start - splitter->last_start, size)) {
+            drop(pending, size);
+            continue;
+        }
+        splitter->last_start = start;
+        splitter->attachments = gi_jpeg_attachments((gpuimg_bytes){pending->data, codec == &gi_jpeg ? size : 0});
+        return size;
+    }
+    return 0;
 }
 
 /* The first `size` pending bytes, in memory of their own. A large file takes the buffer with it and is not copied. */
@@ -150,12 +182,9 @@ int gpuimg_splitter_next(gpuimg_ctx *cx, gpuimg_splitter *splitter, uint8_t **da
     }
     splitter->started = true;
 
-    const struct gi_codec *codec = find_file(pending);
-    if (!codec)
+    size_t end = measure_next(cx, splitter);
+    if (!end)
         return report(cx, splitter);
-    size_t end = codec->measure(cx, pending);
-    if (!gi_have(pending, end))
-        end = pending->size;
     GI_TRY(report(cx, splitter));
     *data = cut(splitter, end);
     if (*data)
