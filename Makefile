@@ -54,7 +54,7 @@ $(BUILD)/obj/%.c.o: %.c $(BUILD)/flags
 
 $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(NVCC) -Ilib -DGI_CUDA $(ALL_NVCCFLAGS) -MMD -MP -c -o $@ $<
+	$(NVCC) -Ilib -Ikernels -DGI_CUDA $(ALL_NVCCFLAGS) -MMD -MP -c -o $@ $<
 
 # Rewritten only when a setting changes, which then rebuilds everything.
 SETTINGS = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(NVCC) $(ALL_NVCCFLAGS) $(LDFLAGS) $(ALL_LDLIBS)

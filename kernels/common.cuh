@@ -65,6 +65,10 @@ __device__ __forceinline__ T *row_of(const gpuimg_image &image, int y)
     return static_cast<T *>(gi_row(&image, y));
 }
 
+/* gi_work_type of one type. */
+template <class T>
+using WorkType = std::conditional_t<std::is_same_v<T, int32_t> || std::is_same_v<T, double>, double, float>;
+
 /* Rounds, saturates and makes NaN canonical, as gi_store_row does. */
 template <class To, class From>
 __device__ __forceinline__ To store_as(From x)

@@ -19,6 +19,15 @@ size_t gpuimg_type_size(gpuimg_type type)
     return is_type(type) ? (size_t)gi_type_size(type) : 0;
 }
 
+static int check_sides(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t channels, gpuimg_type type)
+{
+    if (width * channels > (uint64_t)(GI_MAX_SIDE / gi_type_size(type)) || height > GI_MAX_SIDE)
+        return gi_fail(cx, GPUIMG_INPUT,
+                       "an image of %" PRIu64 "x%" PRIu64 " is over the limit of 2^30 rows, or bytes a row; cut it up",
+                       width, height);
+    return GPUIMG_OK;
+}
+
 int gi_check_shape(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t channels, gpuimg_type type)
 {
     if (!width || !height || !channels)
@@ -31,11 +40,7 @@ int gi_check_shape(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t cha
                        "an image of %" PRIu64 "x%" PRIu64 "x%" PRIu64 " is over the limit of %" PRIu64
                        " samples; raise GPUIMG_MAX_SAMPLES if that size is meant",
                        width, height, channels, cx->max_samples);
-    if (row > (uint64_t)(GI_MAX_SIDE / gi_type_size(type)) || height > GI_MAX_SIDE)
-        return gi_fail(cx, GPUIMG_INPUT,
-                       "an image of %" PRIu64 "x%" PRIu64 " is over the limit of 2^30 rows, or bytes a row; cut it up",
-                       width, height);
-    return GPUIMG_OK;
+    return check_sides(cx, width, height, channels, type);
 }
 
 static int check_layout(gpuimg_ctx *cx, const gpuimg_image *image)
@@ -57,13 +62,26 @@ static int check_image(gpuimg_ctx *cx, const gpuimg_image *image)
     return GPUIMG_OK;
 }
 
+static int alloc_rows(gpuimg_ctx *cx, gpuimg_image *image)
+{
+    image->stride = GI_ROUND_UP((size_t)gi_row_size(image), GI_ALIGN);
+    image->data = gi_alloc(cx, image->device, image->stride * image->height * image->count);
+    return image->data ? GPUIMG_OK : cx->status;
+}
+
 int gpuimg_alloc(gpuimg_ctx *cx, gpuimg_image *image)
 {
     image->data = NULL;
     GI_TRY(check_layout(cx, image));
-    image->stride = GI_ROUND_UP((size_t)gi_row_size(image), GI_ALIGN);
-    image->data = gi_alloc(cx, image->device, image->stride * image->height * image->count);
-    return image->data ? GPUIMG_OK : cx->status;
+    return alloc_rows(cx, image);
+}
+
+int gi_alloc_scratch(gpuimg_ctx *cx, int width, int height, int channels, gpuimg_type type, gpuimg_image *out)
+{
+    *out = (gpuimg_image){
+        .width = width, .height = height, .channels = channels, .count = 1, .type = type, .device = cx->device};
+    GI_TRY(check_sides(cx, width, height, channels, type));
+    return alloc_rows(cx, out);
 }
 
 int gi_alloc_like(gpuimg_ctx *cx, const gpuimg_image *like, gpuimg_type type, gpuimg_image *out)
@@ -123,11 +141,17 @@ int gi_place(gpuimg_ctx *cx, const gpuimg_image *in, int device, gpuimg_image *p
     return check_image(cx, placed);
 }
 
+int gi_check_picture(gpuimg_ctx *cx, const gpuimg_image *image)
+{
+    if (image->type == GPUIMG_C64)
+        return gi_fail(cx, GPUIMG_INPUT, "this is a spectrum (complex64), not a picture; give real samples");
+    if (image->count > 1)
+        return gi_fail(cx, GPUIMG_INPUT, "this is a stack of %d pictures; save them one to a file", image->count);
+    return check_image(cx, image);
+}
+
 int gi_input(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *placed)
 {
-    if (in->type == GPUIMG_C64)
-        return gi_fail(cx, GPUIMG_INPUT, "this is a spectrum (complex64), not a picture; give real samples");
-    if (in->count > 1)
-        return gi_fail(cx, GPUIMG_INPUT, "this is a stack of %d pictures; save them one to a file", in->count);
+    GI_TRY(gi_check_picture(cx, in));
     return gi_place(cx, in, cx->device, placed);
 }

@@ -15,10 +15,14 @@ int gi_check_shape(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t cha
 
 /* `in` itself if it is aligned and on `device`, else a copy that is. */
 int gi_place(gpuimg_ctx *cx, const gpuimg_image *in, int device, gpuimg_image *placed);
-/* An operation's input, placed on the context's device. Spectra and stacks are refused. */
+/* Refuses spectra and stacks. */
+int gi_check_picture(gpuimg_ctx *cx, const gpuimg_image *image);
+/* An operation's input: a picture, placed on the context's device. */
 int gi_input(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *placed);
 /* A new image on the context's device with the shape of `like`. Alpha becomes data in a type that cannot have it. */
 int gi_alloc_like(gpuimg_ctx *cx, const gpuimg_image *like, gpuimg_type type, gpuimg_image *out);
+/* An image between two steps of an operation, on the context's device. The limit on samples is not for these. */
+int gi_alloc_scratch(gpuimg_ctx *cx, int width, int height, int channels, gpuimg_type type, gpuimg_image *out);
 /* gi_release for a function whose result is an image, which is emptied on failure. */
 int gi_release_all_but(gpuimg_ctx *cx, gi_mark mark, int status, gpuimg_image *out);
 
@@ -44,6 +48,16 @@ GI_INLINE int gi_row_size(const gpuimg_image *image)
 GI_INLINE void *gi_row(const gpuimg_image *image, int y)
 {
     return (char *)image->data + (size_t)y * image->stride;
+}
+
+/* The bits that are alpha in each 8 bytes of a row; a pixel with alpha has 2, 4 or 8. */
+GI_INLINE uint64_t gi_alpha_bits(const gpuimg_image *image)
+{
+    uint64_t bits = 0;
+    for (int b = 0; b < 8 && image->alpha; b++)
+        if (b / gi_type_size(image->type) % image->channels == image->channels - 1)
+            bits |= (uint64_t)0xFF << 8 * b;
+    return bits;
 }
 
 GI_END_C

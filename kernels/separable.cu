@@ -1,0 +1,124 @@
+/* Separable filters in floats. Up to about 20 taps they are bound by memory, so both passes share one tile and the
+ * image is read and written once. Windows too large for a tile are bound by arithmetic, and can afford transposes. */
+#include "ops/scale.h"
+#include "ops/separable.h"
+#include "slide.cuh"
+#include "tile.cuh"
+#include "transpose.cuh"
+
+constexpr int THREADS = 256; /* and the columns of a tile, with the window's reach */
+constexpr int TILE_ROWS = 32;
+constexpr int DOWN = 16;  /* outputs that a thread sums at once down a column */
+constexpr int ACROSS = 9; /* and along a row: odd, so that the lanes fall on different banks */
+constexpr int MAX_CHANNELS = 4;
+constexpr int PITCH = THREADS + (ACROSS - 1) * MAX_CHANNELS; /* the last lane of a row reads this far */
+
+/* Samples of the working type are filtered in place; others lie behind the sums. */
+template <class In, class Real>
+constexpr int SAMPLES_OFFSET = std::is_same_v<In, Real> ? 0 : TILE_ROWS *PITCH;
+
+template <class In, class Real>
+static __global__ void __launch_bounds__(THREADS)
+    filter_tile(gi_separable_plan plan, Tiles tiles, gpuimg_image in, gpuimg_image out)
+{
+    Real *sums = dynamic_shared<Real>();
+    In *samples = reinterpret_cast<In *>(sums + SAMPLES_OFFSET<In, Real>);
+    load_tile(samples, PITCH, in, plan.window, tiles);
+    const int rows = min(TILE_ROWS, in.height - tiles.top());
+
+    for (int top = 0; top < rows; top += DOWN) {
+        const int at = top * PITCH + threadIdx.x;
+        Real column[DOWN] = {};
+        slide(column, static_cast<const Real *>(plan.y_taps), plan.window.height,
+              [&](int k) { return samples[at + k * PITCH]; });
+#pragma unroll
+        for (int k = 0; k < DOWN; k++)
+            sums[at + k * PITCH] = column[k];
+    }
+    __syncthreads();
+
+    /* A warp takes a row, and a lane ACROSS neighbouring pixels of one channel. */
+    const int lane = threadIdx.x % WARP, channels = in.channels;
+    const int width = min(tiles.width, gi_row_samples(&in) - tiles.left());
+    const int first = lane / channels * ACROSS * channels + lane % channels;
+    const int skip = tile_lead(in, plan.window) - plan.window.anchor.x * channels;
+    for (int y = threadIdx.x / WARP; y < rows; y += THREADS / WARP) {
+        Real *row = sums + y * PITCH, run[ACROSS] = {};
+        if (first < width)
+            slide(run, static_cast<const Real *>(plan.x_taps), plan.window.width,
+                  [&](int k) { return row[skip + first + k * channels]; });
+        __syncwarp();
+        if (first < width) {
+#pragma unroll
+            for (int k = 0; k < ACROSS; k++)
+                row[first + k * channels] = run[k];
+        }
+        __syncwarp();
+        for (int i = lane; 4 * i < width; i += WARP)
+            store4(out, tiles.left() / 4 + i, tiles.top() + y, reinterpret_cast<Vector<Real, 4> *>(row)[i]);
+    }
+}
+
+template <class In, class Real>
+static __global__ void filter_columns(const Real *taps, int count, int anchor, gpuimg_border border, Cells cells,
+                                      gpuimg_image in, gpuimg_image out)
+{
+    int i, strip;
+    if (!cells.locate(i, strip))
+        return;
+    const int top = strip * DOWN;
+    Real column[DOWN] = {};
+    slide(column, taps, count, [&](int k) {
+        const int y = gi_border_index(top + k - anchor, in.height, border);
+        return y < 0 ? In() : __ldg(row_of<In>(in, y) + i);
+    });
+#pragma unroll
+    for (int k = 0; k < DOWN; k++)
+        if (top + k < in.height)
+            row_of<Real>(out, top + k)[i] = column[k];
+}
+
+/* Filters down the columns, and leaves the result transposed. */
+template <class In, class Real>
+static int filter_and_transpose(gpuimg_ctx *cx, const gi_separable_plan &plan, const void *taps, int count, int anchor,
+                                const gpuimg_image &in, gpuimg_image &out)
+{
+    gpuimg_image filtered;
+    GI_TRY(gi_alloc_scratch(cx, in.width, in.height, in.channels, plan.work, &filtered));
+    Cells cells = {gi_row_samples(&in), GI_DIV_UP(in.height, DOWN)};
+    GI_TRY(launch(cx, filter_columns<In, Real>, cells.grid(), static_cast<const Real *>(taps), count, anchor,
+                  plan.window.border, cells, in, filtered));
+    return transpose(cx, filtered, out);
+}
+
+template <class In, class Real>
+static int filter(gpuimg_ctx *cx, const gi_separable_plan &plan, const gpuimg_image &in, const gpuimg_image &out)
+{
+    const gi_window &window = plan.window;
+    const size_t shared =
+        SAMPLES_OFFSET<In, Real> * sizeof(Real) + (size_t)(TILE_ROWS + window.height - 1) * PITCH * sizeof(In);
+    if (in.channels <= MAX_CHANNELS && shared <= cx->max_shared) {
+        const int width = (THREADS - tile_lead(in, window) - gi_window_after(window) * in.channels) / 16 * 16;
+        if (width >= THREADS / 4) {
+            Tiles tiles(in, width, TILE_ROWS);
+            return launch(cx, filter_tile<In, Real>, {tiles.count(in), THREADS, shared}, plan, tiles, in, out);
+        }
+    }
+    gpuimg_image once, twice;
+    GI_TRY((filter_and_transpose<In, Real>(cx, plan, plan.y_taps, window.height, window.anchor.y, in, once)));
+    GI_TRY((filter_and_transpose<Real, Real>(cx, plan, plan.x_taps, window.width, window.anchor.x, once, twice)));
+    const gi_scaling unchanged = {1, -0.0, 0, GI_NO_TEST};
+    return gi_scale_gpu(cx, &unchanged, &twice, &out);
+}
+
+int gi_separable_gpu(gpuimg_ctx *cx, const gi_separable_plan *plan, const gpuimg_image *in, const gpuimg_image *out)
+{
+    if (plan->work == GPUIMG_F32 && in->type == GPUIMG_U8)
+        return filter<uint8_t, float>(cx, *plan, *in, *out);
+    if (plan->work == GPUIMG_F32 && in->type == GPUIMG_U16)
+        return filter<uint16_t, float>(cx, *plan, *in, *out);
+    gpuimg_image real;
+    GI_TRY(gi_as_type(cx, in, plan->work, &real));
+    return plan->work == GPUIMG_F32 ? filter<float, float>(cx, *plan, real, *out)
+                                    : filter<double, double>(cx, *plan, real, *out);
+}

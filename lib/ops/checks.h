@@ -1,0 +1,12 @@
+/* Checks of parameters that several operations share. */
+#ifndef GI_CHECKS_H
+#define GI_CHECKS_H
+
+#include "image.h"
+
+int gi_check_type(gpuimg_ctx *cx, gpuimg_type type);
+int gi_check_border(gpuimg_ctx *cx, gpuimg_border border);
+int gi_check_finite(gpuimg_ctx *cx, const char *parameter, double value);
+int gi_check_range(gpuimg_ctx *cx, const char *parameter, double value, double low, double high);
+
+#endif
