@@ -13,7 +13,7 @@ static int check_convert(struct trial *t, gpuimg_image *out)
         p.crop.width = draw_int(t, 1, in.width - p.crop.x);
         p.crop.height = draw_int(t, 1, in.height - p.crop.y);
     }
-    p.grey = in.channels <= 4 && one_in(t, 3);
+    p.grey = has_grey(&in) && one_in(t, 3);
     if (one_in(t, 2))
         p.scale = one_in(t, 2) ? ldexp(1, draw_int(t, -9, 9)) : draw_real(t, -3, 3);
     if (one_in(t, 3))
@@ -46,7 +46,7 @@ static int check_resize(struct trial *t, gpuimg_image *out)
 static int check_mask(struct trial *t, gpuimg_image *out)
 {
     gpuimg_image shape = draw_shape(t, 1);
-    shape.channels = shape.channels > 4 ? 3 : shape.channels;
+    shape.channels = has_grey(&shape) ? shape.channels : 3;
     gpuimg_image in = draw_image(t, shape);
     return gpuimg_mask(t->cx, &in, out);
 }

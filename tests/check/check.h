@@ -45,6 +45,8 @@ bool one_in(struct trial *t, int n);
 gpuimg_type draw_type(struct trial *t);
 /* `cost` is the work a sample takes, in filter taps: a costly operation gets a smaller image. */
 gpuimg_image draw_shape(struct trial *t, int cost);
+/* Whether the channels are grey or RGB, with or without a further one that grey leaves out. */
+bool has_grey(const gpuimg_image *shape);
 /* Random samples: on the device, on the host, or on the host and unaligned. */
 gpuimg_image draw_image(struct trial *t, gpuimg_image shape);
 gpuimg_image draw_mask(struct trial *t, const gpuimg_image *like);

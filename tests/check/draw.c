@@ -127,6 +127,11 @@ gpuimg_image draw_shape(struct trial *t, int cost)
     return shape;
 }
 
+bool has_grey(const gpuimg_image *shape)
+{
+    return shape->channels <= 4 && (shape->channels != 2 || shape->alpha);
+}
+
 /* Integers that are all extreme test for overflow, and those with many zeros serve as masks. */
 enum content { NOISE, EXTREMES, SPARSE };
 
@@ -227,6 +232,8 @@ gpuimg_image draw_mask(struct trial *t, const gpuimg_image *like)
     if (one_in(t, 3)) {
         shape.type = draw_type(t);
         shape.channels = draw_int(t, 1, 4);
+        shape.alpha = shape.channels == 2 && (shape.type == GPUIMG_U8 || shape.type == GPUIMG_U16);
+        shape.channels += !has_grey(&shape);
     }
     return draw_content(t, shape, SPARSE);
 }
