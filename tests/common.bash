@@ -14,3 +14,25 @@ setup() {
     mkdir "$BATS_TEST_TMPDIR/work"
     cd "$BATS_TEST_TMPDIR/work" || return
 }
+
+# golden [-t LEVELS] NAME ARG...: `gpuimg ARG...` gives the images of golden/NAME.npz, in order, shape and type.
+# Without -t the samples are equal; with it, integers are within LEVELS and floats within their rounding error.
+golden() {
+    local tolerance=()
+    if [[ $1 == -t ]]; then
+        tolerance=(-t "$2")
+        shift 2
+    fi
+    gpuimg "${@:2}" -F npy >result.npy
+    python3 "$GOLDEN/match.py" "${tolerance[@]}" "$GOLDEN/$1.npz" result.npy
+}
+
+# refuses STATUS TEXT ARG...: `gpuimg ARG...` exits with STATUS, says TEXT on stderr and writes nothing to stdout.
+refuses() {
+    local status=0
+    gpuimg "${@:3}" </dev/null >refusal.out 2>refusal.err || status=$?
+    cat refusal.err
+    [ "$status" -eq "$1" ]
+    [[ $(<refusal.err) == "gpuimg: "*"$2"* ]]
+    [ ! -s refusal.out ]
+}
