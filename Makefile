@@ -36,7 +36,7 @@ endif
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 
-.PHONY: all clean help FORCE
+.PHONY: all clean demo deps help FORCE
 
 all: $(BUILD)/gpuimg ## build build/gpuimg (the default)
 
@@ -57,10 +57,17 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags
 	$(NVCC) -Ilib -Ikernels -DGI_CUDA $(ALL_NVCCFLAGS) -MMD -MP -c -o $@ $<
 
 # Rewritten only when a setting changes, which then rebuilds everything.
+# Every object waits for it, so `make deps GOAL` installs before anything compiles.
 SETTINGS = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(NVCC) $(ALL_NVCCFLAGS) $(LDFLAGS) $(ALL_LDLIBS)
-$(BUILD)/flags: FORCE
+$(BUILD)/flags: FORCE | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@
+
+deps: ## install the Debian packages that are missing
+	@CC='$(CC)' scripts/deps
+
+demo: $(BUILD)/gpuimg ## run the main job on a bundled photograph
+	@scripts/demo $(BUILD)
 
 clean: ## remove the build directory
 	rm -rf $(BUILD)

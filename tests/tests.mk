@@ -1,0 +1,49 @@
+# The tests, the linters and the golden files.
+
+BATS ?= bats
+COMPUTE_SANITIZER ?= $(firstword $(wildcard $(CUDA_HOME)/bin/compute-sanitizer) compute-sanitizer)
+
+LINTERS := lint-format lint-tidy lint-shell lint-man lint-python
+.PHONY: test check-gpu golden lint typecheck $(LINTERS)
+
+test: $(BUILD)/gpuimg ## run the tests, on the CPU unless GPUIMG_DEVICE says otherwise
+	BUILD=$(BUILD) $(BATS) --print-output-on-failure tests
+
+check-gpu: $(BUILD)/gpuimg $(BUILD)/check ## compare the GPU with the CPU, also under compute-sanitizer, and run the tests on it
+	@BATS='$(BATS)' COMPUTE_SANITIZER='$(COMPUTE_SANITIZER)' tests/check-gpu $(BUILD)
+
+VENV := $(BUILD)/venv
+$(VENV)/installed: tests/requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+golden: $(VENV)/installed ## remake the golden files with OpenCV and numpy
+	$(VENV)/bin/python tests/golden/make.py
+
+SOURCE_DIRS := .ci cmd kernels lib scripts tests
+named = $(sort $(foreach pattern,$(1),$(shell find $(SOURCE_DIRS) -type f -name '$(pattern)')))
+
+lint: $(LINTERS) ## run the linters, which `scripts/deps lint` installs
+
+lint-format:
+	@clang-format --dry-run --Werror $(call named,*.[ch] *.cu *.cuh *.cpp)
+
+# Without nvcc there are no CUDA headers, which some files need.
+TIDY_SOURCES = $(filter-out $(if $(NVCC),,lib/cuda/% tests/bench/%),$(call named,*.c))
+lint-tidy:
+	@printf '%s\n' $(TIDY_SOURCES) | \
+		xargs -P $(shell nproc) -I {} clang-tidy --quiet {} -- -std=c11 -fno-caret-diagnostics $(ALL_CPPFLAGS)
+
+lint-shell:
+	@shellcheck -x $(call named,*.bats *.bash) $$(grep -rlE '^#!/(usr/bin/env bash|bin/sh)$$' $(SOURCE_DIRS))
+
+lint-man:
+	@mandoc -Tlint -W warning man/*.[1-9]
+
+lint-python: $(VENV)/installed
+	@$(VENV)/bin/ruff check --no-cache tests
+	@$(VENV)/bin/ruff format --no-cache --check tests
+
+typecheck: $(VENV)/installed ## check the types of the Python programs
+	$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy tests/golden $(wildcard tests/bench/*.py)
