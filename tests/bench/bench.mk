@@ -14,5 +14,6 @@ NPP_FLAGS := -DHAVE_NPP -isystem $(NPP_HOME)/include tests/bench/npp.c $(NPP_LIB
 	-Wl,-rpath,$(abspath $(dir $(firstword $(NPP_LIBRARIES))))
 endif
 
-$(BUILD)/bench-kernels: $(wildcard tests/bench/*.[ch]) $(BUILD)/libgpuimg.a $(NPP_LIBRARIES)
+# Always rebuilt, since NPP_HOME may have changed.
+$(BUILD)/bench-kernels: $(BUILD)/libgpuimg.a FORCE
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -o $@ tests/bench/kernels.c $(NPP_FLAGS) $(BUILD)/libgpuimg.a $(ALL_LDLIBS)
