@@ -35,7 +35,7 @@ def read(name: str | Path) -> Image:
 
 def store(values: Image, dtype: DTypeLike) -> Image:
     """Rounds, ties to even, and saturates."""
-    kind = np.dtype(dtype)
+    kind: np.dtype[Any] = np.dtype(dtype)
     if kind.kind != "f":
         values = np.clip(np.rint(values.astype(np.float64)), np.iinfo(kind).min, np.iinfo(kind).max)
     return values.astype(kind)
