@@ -123,7 +123,8 @@ gpuimg_image draw_shape(struct trial *t, int cost)
     int pixels = (int)fmax(samples / shape.channels, 12);
     gpuimg_size size = draw_size(t, shape.channels, pixels);
     shape.width = size.width;
-    shape.height = (int)fmin(size.height, pixels / size.width + 1);
+    int most_rows = pixels / size.width + 1;
+    shape.height = size.height < most_rows ? size.height : most_rows;
     return shape;
 }
 
