@@ -82,6 +82,11 @@ static int by_path(const void *a, const void *b)
     return strcmp(((const struct input *)a)->path, ((const struct input *)b)->path);
 }
 
+void sort_inputs(struct input *list, size_t count)
+{
+    qsort(list, count, sizeof *list, by_path);
+}
+
 /* One directory is open at a time, however deep the tree. */
 static void add_directory(struct lister *lister, const char *path)
 {
@@ -101,7 +106,7 @@ static void add_directory(struct lister *lister, const char *path)
     free(pending.list);
 
     if (inputs->count > first)
-        qsort(inputs->list + first, inputs->count - first, sizeof *inputs->list, by_path);
+        sort_inputs(inputs->list + first, inputs->count - first);
     else if (!inputs->incomplete)
         fail(lister, path,
              lister->unvisited_directories ? "no PNG, JPEG, PNM or NPY files here; -R looks in subdirectories"

@@ -22,6 +22,8 @@ struct inputs {
 
 /* `avoid` is a directory not to descend into, or NULL. */
 void list_inputs(const struct chain *chain, const struct stat *avoid, struct inputs *inputs);
+/* Bytewise, by path. */
+void sort_inputs(struct input *list, size_t count);
 
 static inline const char *input_name(const struct input *input)
 {

@@ -132,10 +132,13 @@ void mark_contested(const struct output *output, struct inputs *inputs)
         inputs->list[i].is_contested = inputs->has_stream; /* whose names are still to come */
     }
     qsort(stems, inputs->count, sizeof *stems, by_stem);
+    bool has_rivals = false;
     for (size_t i = 1; i < inputs->count; i++)
         if (by_stem(&stems[i - 1], &stems[i]) == 0)
-            stems[i - 1].input->is_contested = stems[i].input->is_contested = true;
+            has_rivals = stems[i - 1].input->is_contested = stems[i].input->is_contested = true;
     free(stems);
+    if (has_rivals) /* the first by name wins, in whatever order a list gave them */
+        sort_inputs(inputs->list, inputs->count);
 }
 
 struct claim {

@@ -102,10 +102,12 @@ await() {
     [[ ${#lines[@]} == 1 && $output == "gpuimg: in/a.pgm: "* ]]
 }
 
-@test "of two inputs with one output the first is written, also on resuming and across shards" {
+@test "of two inputs with one output the first by name is written, also on resuming and across shards" {
     populate in/a.pgm in/a.ppm
-    run -1 gpuimg convert -F pnm in/a.pgm in/a.ppm in/a.pgm -o twice/
-    [[ $output == "gpuimg: in/a.pgm: not written"* ]]
+    run -0 gpuimg convert -F pnm in/a.ppm in/a.pgm -o named/
+    holds named/a.ppm 2
+    run -1 gpuimg convert -F npy in/a.ppm in/a.pgm -o named/
+    [[ $output == "gpuimg: in/a.ppm: not written"* ]]
     run -1 gpuimg convert -t f32 in -o out/
     [[ $output == "gpuimg: in/a.ppm: not written, since out/a.npy is the output of in/a.pgm"* ]]
     touch -d tomorrow in/a.ppm
