@@ -12,9 +12,11 @@ endif
 
 # The two devices give the same bytes only if neither compiler fuses a multiply and an add of its own accord.
 EXACT_MATH := -ffp-contract=off -fno-math-errno -fno-trapping-math
+# Jamming two taps into one pass makes GCC give up vectors in the filters' inner loops.
+TUNING := $(if $(findstring clang,$(shell $(CC) --version)),,-fno-loop-unroll-and-jam)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(CUDA_CPPFLAGS) $(CPPFLAGS)
-ALL_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(EXACT_MATH) $(WARNINGS) $(CFLAGS)
+ALL_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(EXACT_MATH) $(TUNING) $(WARNINGS) $(CFLAGS)
 ALL_LDLIBS = -lpng -ljpeg -lz $(CUDA_LDLIBS) -lm $(LDLIBS)
 
 LIB_SOURCES := $(wildcard lib/*.c lib/ops/*.c lib/cpu/*.c lib/formats/*.c)

@@ -1,6 +1,6 @@
 /* Bitwise operations. Bound by memory, so a thread moves 16 bytes at once. Row padding is worked on too, which
  * leaves no tail to handle. */
-#include "common.cuh"
+#include "batch.cuh"
 #include "ops/bitwise.h"
 
 using Words = Vector<uint64_t, 2>;
@@ -20,24 +20,30 @@ static __device__ Words spread_mask(const uint8_t *mask, int width, int pixel_si
     return selected;
 }
 
+template <bool MASKED>
 static __global__ void combine(gi_bitwise plan, Cells cells, gpuimg_image in, gpuimg_image out)
 {
-    int i, y;
-    if (!cells.locate(i, y))
+    int i, batch;
+    if (!cells.locate(i, batch))
         return;
     const int pixel_size = gi_pixel_size(&in);
-    Words words = row_of<Words>(in, y)[i];
-    const Words operand = row_of<Words>(plan.operand, y)[plan.operand.stride ? i : (unsigned)i % pixel_size];
-    Words selected = {{~0ULL, ~0ULL}};
-    if (plan.mask.data)
-        selected = spread_mask(row_of<uint8_t>(plan.mask, y), in.width, pixel_size, i * (int)sizeof(Words));
-    for (int k = 0; k < 2; k++)
-        words.at[k] = gi_bitwise_word(&plan, words.at[k], operand.at[k], selected.at[k]);
-    row_of<Words>(out, y)[i] = words;
+    Words words[BATCH], operands[BATCH];
+    load_batch(words, in, i, batch);
+    load_batch(operands, plan.operand, plan.operand.stride ? i : (unsigned)i % pixel_size, batch);
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) {
+        Words selected = {{~0ULL, ~0ULL}};
+        if constexpr (MASKED)
+            selected = spread_mask(row_of<uint8_t>(plan.mask, min(BATCH * batch + k, in.height - 1)), in.width,
+                                   pixel_size, i * (int)sizeof(Words));
+        for (int half = 0; half < 2; half++)
+            words[k].at[half] = gi_bitwise_word(&plan, words[k].at[half], operands[k].at[half], selected.at[half]);
+    }
+    store_batch(words, out, i, batch);
 }
 
 int gi_bitwise_gpu(gpuimg_ctx *cx, const gi_bitwise *plan, const gpuimg_image *in, const gpuimg_image *out)
 {
-    Cells cells = {GI_DIV_UP(gi_row_size(in), (int)sizeof(Words)), in->height};
-    return launch(cx, combine, cells.grid(), *plan, cells, *in, *out);
+    Cells cells = batch_cells(GI_DIV_UP(gi_row_size(in), (int)sizeof(Words)), *in);
+    return launch(cx, plan->mask.data ? combine<true> : combine<false>, cells.grid(), *plan, cells, *in, *out);
 }

@@ -15,7 +15,7 @@ static __global__ void fold_columns(ColumnWindow window, Cells cells, gpuimg_ima
 {
     using In = typename Fold::In;
     using Out = typename Fold::Out;
-    constexpr int BATCH = 8; /* loads in flight: a tall window leaves few threads to hide their latency */
+    constexpr int AHEAD = 8; /* loads in flight: a tall window leaves few threads to hide their latency */
     int i, block;
     if (!cells.locate(i, block))
         return;
@@ -27,29 +27,29 @@ static __global__ void fold_columns(ColumnWindow window, Cells cells, gpuimg_ima
     auto result = [&](int k) -> Out & { return row_of<Out>(out, first + k)[i]; };
 
     Out tail = Fold::identity;
-    for (int last = window.length - 1; last >= 0; last -= BATCH) {
-        In samples[BATCH];
+    for (int last = window.length - 1; last >= 0; last -= AHEAD) {
+        In samples[AHEAD];
 #pragma unroll
-        for (int b = 0; b < BATCH; b++)
+        for (int b = 0; b < AHEAD; b++)
             samples[b] = b <= last ? read(last - b) : In();
 #pragma unroll
-        for (int b = 0; b < BATCH; b++) {
+        for (int b = 0; b < AHEAD; b++) {
             tail = Fold::fold(tail, samples[b]);
             if (b <= last && last - b < rows)
                 result(last - b) = tail;
         }
     }
     Out head = Fold::identity;
-    for (int next = 1; next < rows; next += BATCH) {
-        In samples[BATCH];
-        Out tails[BATCH];
+    for (int next = 1; next < rows; next += AHEAD) {
+        In samples[AHEAD];
+        Out tails[AHEAD];
 #pragma unroll
-        for (int b = 0; b < BATCH; b++) {
+        for (int b = 0; b < AHEAD; b++) {
             samples[b] = next + b < rows ? read(next + b + window.length - 1) : In();
             tails[b] = next + b < rows ? result(next + b) : Out();
         }
 #pragma unroll
-        for (int b = 0; b < BATCH; b++) {
+        for (int b = 0; b < AHEAD; b++) {
             head = Fold::fold(head, samples[b]);
             if (next + b < rows)
                 result(next + b) = Fold::fold(tails[b], head);

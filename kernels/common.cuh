@@ -24,7 +24,7 @@ int launch(gpuimg_ctx *cx, void (*kernel)(Parameters...), Grid grid, Arguments..
     gi_cuda_bind(cx);
     if (grid.blocks > INT32_MAX)
         return gi_fail(cx, GPUIMG_INPUT, "the image is too large for the GPU; use the CPU");
-    /* Always the same value, since other threads launch the same kernel. */
+    /* Always the same value, since other threads launch the same kernel. It leaves no room for static shared memory. */
     if (grid.shared > 48 << 10)
         GI_TRY(gi_cuda_check(
             cx, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)cx->max_shared)));
@@ -69,6 +69,9 @@ __device__ __forceinline__ T *row_of(const gpuimg_image &image, int y)
 template <class T>
 using WorkType = std::conditional_t<std::is_same_v<T, int32_t> || std::is_same_v<T, double>, double, float>;
 
+/* Calls a formula of real.h for the type `Real`. */
+#define FOR_REAL(name, ...) (sizeof(Real) == 4 ? (Real)name##_f32(__VA_ARGS__) : (Real)name##_f64(__VA_ARGS__))
+
 /* Rounds, saturates and makes NaN canonical, as gi_store_row does. */
 template <class To, class From>
 __device__ __forceinline__ To store_as(From x)
@@ -110,26 +113,19 @@ __host__ __device__ __forceinline__ auto with_type(gpuimg_type type, Visit visit
     }
 }
 
-/* Samples 4i to 4i + 3 of a row of any type. */
-template <class Real>
-__device__ __forceinline__ Vector<Real, 4> load4(const gpuimg_image &image, int i, int y)
+template <class To, class From>
+__device__ __forceinline__ Vector<To, 4> store_as(const Vector<From, 4> &values)
 {
-    return with_type(image.type, [&](auto zero) {
-        auto samples = row_of<const Vector<decltype(zero), 4>>(image, y)[i];
-        Vector<Real, 4> values;
-        for (int k = 0; k < 4; k++)
-            values.at[k] = (Real)samples.at[k];
-        return values;
-    });
+    Vector<To, 4> samples;
+    for (int k = 0; k < 4; k++)
+        samples.at[k] = store_as<To>(values.at[k]);
+    return samples;
 }
 
+/* Samples 4i to 4i + 3 of a row of any type. */
 template <class Real>
-__device__ __forceinline__ void store4(const gpuimg_image &image, int i, int y, Vector<Real, 4> values)
+__device__ __forceinline__ void store4(const gpuimg_image &image, int i, int y, const Vector<Real, 4> &values)
 {
-    with_type(image.type, [&](auto zero) {
-        Vector<decltype(zero), 4> samples;
-        for (int k = 0; k < 4; k++)
-            samples.at[k] = store_as<decltype(zero)>(values.at[k]);
-        row_of<decltype(samples)>(image, y)[i] = samples;
-    });
+    with_type(image.type,
+              [&](auto zero) { row_of<Vector<decltype(zero), 4>>(image, y)[i] = store_as<decltype(zero)>(values); });
 }

@@ -1,30 +1,36 @@
 /* Maps samples through a table. Bound by memory, so a thread moves 16 bytes at once, row padding included. */
-#include "common.cuh"
+#include "batch.cuh"
 #include "ops/lut.h"
 
 template <class T>
-static __global__ void look_up(const T *__restrict__ table, uint64_t alpha, Cells cells, gpuimg_image in,
-                               gpuimg_image out)
+static __global__ void look_up(const T *table, uint64_t alpha, Cells cells, gpuimg_image in, gpuimg_image out)
 {
     constexpr int BITS = 8 * sizeof(T);
-    int i, y;
-    if (!cells.locate(i, y))
+    __shared__ T byte_table[Cells::THREADS]; /* a 16-bit table is too large, and stays in the cache */
+    if constexpr (BITS == 8) {
+        byte_table[threadIdx.x] = table[threadIdx.x];
+        table = byte_table;
+        __syncthreads();
+    }
+    int i, batch;
+    if (!cells.locate(i, batch))
         return;
-    auto words = row_of<Vector<uint32_t, 4>>(in, y)[i];
+    Vector<uint32_t, 4> vectors[BATCH];
+    load_batch(vectors, in, i, batch);
 #pragma unroll
-    for (int k = 0; k < 4; k++) {
-        uint32_t mapped = 0, kept = (uint32_t)(alpha >> k % 2 * 32);
+    for (int k = 0; k < 4 * BATCH; k++) {
+        uint32_t &word = vectors[k / 4].at[k % 4], mapped = 0, kept = (uint32_t)(alpha >> k % 2 * 32);
 #pragma unroll
         for (int shift = 0; shift < 32; shift += BITS)
-            mapped |= (uint32_t)table[(T)(words.at[k] >> shift)] << shift;
-        words.at[k] = (mapped & ~kept) | (words.at[k] & kept);
+            mapped |= (uint32_t)table[(T)(word >> shift)] << shift;
+        word = (mapped & ~kept) | (word & kept);
     }
-    row_of<Vector<uint32_t, 4>>(out, y)[i] = words;
+    store_batch(vectors, out, i, batch);
 }
 
 int gi_lut_gpu(gpuimg_ctx *cx, const void *table, const gpuimg_image *in, const gpuimg_image *out)
 {
-    Cells cells = {GI_DIV_UP(gi_row_size(in), 16), in->height};
+    Cells cells = batch_cells(GI_DIV_UP(gi_row_size(in), 16), *in);
     auto run = [&](auto kernel, auto *entries) {
         return launch(cx, kernel, cells.grid(), entries, gi_alpha_bits(in), cells, *in, *out);
     };

@@ -1,4 +1,4 @@
-/* Powers of 32- and 64-bit samples. At some 60 instructions for 8 bytes of traffic, f32 is just bound by memory. */
+/* Powers of 32- and 64-bit samples. At some 35 instructions for 8 bytes of traffic, f32 is bound by memory. */
 #include "map.cuh"
 #include "ops/pow.h"
 
@@ -7,8 +7,26 @@ namespace
 template <gi_power_method METHOD>
 struct Raise {
     gi_power plan;
-    __device__ float operator()(float x) const { return gi_raise_f32(plan, METHOD, x); }
-    __device__ double operator()(double x) const { return gi_raise_f64(plan, METHOD, x); }
+
+    __device__ void operator()(Vector<float, 4> &values) const
+    {
+        bool ordinary = true;
+        for (float x : values.at)
+            ordinary &= (fabsf(x) > plan.lowest) & (fabsf(x) < plan.highest);
+        if (ordinary || METHOD != GI_LOGARITHM) {
+            for (float &x : values.at)
+                x = gi_raise_f32(plan, METHOD, x, true);
+        } else {
+            for (float &x : values.at)
+                x = gi_raise_f32(plan, METHOD, x, false);
+        }
+    }
+
+    __device__ void operator()(Vector<double, 4> &values) const
+    {
+        for (double &x : values.at)
+            x = gi_raise_f64(plan, METHOD, x, false);
+    }
 };
 } // namespace
 

@@ -40,19 +40,26 @@ __device__ __forceinline__ void load_matrices(uint32_t (&words)[4], const void *
                  : "memory");
 }
 
-/* mma.m16n8k32 on unsigned bytes: sums += a * b, with the PTX ISA's fragment layouts. */
+#if __CUDA_ARCH__ >= 800
+#define MMA_BYTES(a_type)                                                                                              \
+    asm("mma.sync.aligned.m16n8k32.row.col.s32." a_type                                                                \
+        ".u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                                      \
+        : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])                                                   \
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
+#else
+#define MMA_BYTES(a_type)                                                                                              \
+    _Pragma("unroll") for (int i = 0; i < 4; i++) asm(                                                                 \
+        "mma.sync.aligned.m8n8k16.row.col.s32." a_type ".u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};" :                     \
+        "+r"(sums[i % 2 * 2]), "+r"(sums[i % 2 * 2 + 1]) : "r"(a[i]), "r"(i < 2 ? b0 : b1))
+#endif
+
+/* mma.m16n8k32 on bytes: sums += a * b, with the PTX ISA's fragment layouts. Those of b are unsigned. */
+template <bool SIGNED_A>
 __device__ __forceinline__ void multiply_bytes(int (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1)
 {
-#if __CUDA_ARCH__ >= 800
-    asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
-        "%3};"
-        : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
-#else
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
-            : "+r"(sums[i % 2 * 2]), "+r"(sums[i % 2 * 2 + 1])
-            : "r"(a[i]), "r"(i < 2 ? b0 : b1));
-#endif
+    if constexpr (SIGNED_A) {
+        MMA_BYTES("s8");
+    } else {
+        MMA_BYTES("u8");
+    }
 }

@@ -6,8 +6,13 @@ namespace
 {
 struct Scale {
     gi_scaling plan;
-    __device__ float operator()(float x) const { return gi_scale_sample_f32(plan, x); }
-    __device__ double operator()(double x) const { return gi_scale_sample_f64(plan, x); }
+
+    template <class Real>
+    __device__ void operator()(Vector<Real, 4> &values) const
+    {
+        for (Real &x : values.at)
+            x = FOR_REAL(gi_scale_sample, plan, x);
+    }
 };
 } // namespace
 

@@ -8,10 +8,10 @@
 
 constexpr int THREADS = 256; /* and the columns of a tile, with the window's reach */
 constexpr int TILE_ROWS = 32;
-constexpr int DOWN = 16;  /* outputs that a thread sums at once down a column */
-constexpr int ACROSS = 9; /* and along a row: odd, so that the lanes fall on different banks */
+constexpr int DOWN = 16;   /* outputs that a thread sums at once down a column */
+constexpr int ACROSS = 15; /* and along a row: odd, so that the lanes fall on different banks */
 constexpr int MAX_CHANNELS = 4;
-constexpr int PITCH = THREADS + (ACROSS - 1) * MAX_CHANNELS; /* the last lane of a row reads this far */
+constexpr int PITCH = THREADS + 48; /* room for the last lane's run, and 16 banks from one row to the next */
 
 /* Samples of the working type are filtered in place; others lie behind the sums. */
 template <class In, class Real>
@@ -23,39 +23,45 @@ static __global__ void __launch_bounds__(THREADS)
 {
     Real *sums = dynamic_shared<Real>();
     In *samples = reinterpret_cast<In *>(sums + SAMPLES_OFFSET<In, Real>);
-    load_tile(samples, PITCH, in, plan.window, tiles);
+    load_tile<PITCH, THREADS>(samples, in, plan.window, tiles);
     const int rows = min(TILE_ROWS, in.height - tiles.top());
 
     for (int top = 0; top < rows; top += DOWN) {
         const int at = top * PITCH + threadIdx.x;
         Real column[DOWN] = {};
-        slide(column, static_cast<const Real *>(plan.y_taps), plan.window.height,
-              [&](int k) { return samples[at + k * PITCH]; });
+        slide(column, static_cast<const Real *>(plan.y_taps), plan.window.height, Stepping<In>{samples + at, PITCH});
 #pragma unroll
         for (int k = 0; k < DOWN; k++)
             sums[at + k * PITCH] = column[k];
     }
     __syncthreads();
 
-    /* A warp takes a row, and a lane ACROSS neighbouring pixels of one channel. */
-    const int lane = threadIdx.x % WARP, channels = in.channels;
+    /* Half a warp takes a row, and a lane ACROSS neighbouring pixels of one channel. */
+    constexpr int HALF = WARP / 2;
+    const int lane = threadIdx.x % HALF, channels = in.channels;
     const int width = min(tiles.width, gi_row_samples(&in) - tiles.left());
     const int first = lane / channels * ACROSS * channels + lane % channels;
-    const int skip = tile_lead(in, plan.window) - plan.window.anchor.x * channels;
-    for (int y = threadIdx.x / WARP; y < rows; y += THREADS / WARP) {
+    const int skip = tile_lead<In>(in, plan.window) - plan.window.anchor.x * channels;
+    for (int y = threadIdx.x / HALF; y < TILE_ROWS; y += THREADS / HALF) {
+        const bool works = first < width && y < rows;
         Real *row = sums + y * PITCH, run[ACROSS] = {};
-        if (first < width)
+        if (works)
             slide(run, static_cast<const Real *>(plan.x_taps), plan.window.width,
-                  [&](int k) { return row[skip + first + k * channels]; });
+                  Stepping<Real>{row + skip + first, channels});
         __syncwarp();
-        if (first < width) {
+        if (works) {
 #pragma unroll
             for (int k = 0; k < ACROSS; k++)
                 row[first + k * channels] = run[k];
         }
         __syncwarp();
-        for (int i = lane; 4 * i < width; i += WARP)
-            store4(out, tiles.left() / 4 + i, tiles.top() + y, reinterpret_cast<Vector<Real, 4> *>(row)[i]);
+        with_type(out.type, [&](auto zero) {
+            auto *to = row_of<Vector<decltype(zero), 4>>(out, tiles.top() + y) + tiles.left() / 4;
+#pragma unroll
+            for (int k = 0, i = lane; k < THREADS / 4 / HALF; k++, i += HALF)
+                if (4 * i < width && y < rows)
+                    to[i] = store_as<decltype(zero)>(reinterpret_cast<Vector<Real, 4> *>(row)[i]);
+        });
     }
 }
 
@@ -68,8 +74,9 @@ static __global__ void filter_columns(const Real *taps, int count, int anchor, g
         return;
     const int top = strip * DOWN;
     Real column[DOWN] = {};
-    slide(column, taps, count, [&](int k) {
-        const int y = gi_border_index(top + k - anchor, in.height, border);
+    int next_row = top - anchor;
+    slide(column, taps, count, [&] {
+        const int y = gi_border_index(next_row++, in.height, border);
         return y < 0 ? In() : __ldg(row_of<In>(in, y) + i);
     });
 #pragma unroll
@@ -98,7 +105,9 @@ static int filter(gpuimg_ctx *cx, const gi_separable_plan &plan, const gpuimg_im
     const size_t shared =
         SAMPLES_OFFSET<In, Real> * sizeof(Real) + (size_t)(TILE_ROWS + window.height - 1) * PITCH * sizeof(In);
     if (in.channels <= MAX_CHANNELS && shared <= cx->max_shared) {
-        const int width = (THREADS - tile_lead(in, window) - gi_window_after(window) * in.channels) / 16 * 16;
+        const int run = ACROSS * in.channels, reach = tile_lead<In>(in, window) + gi_window_after(window) * in.channels;
+        const int width =
+            GI_MIN(GI_MIN(THREADS - reach, (PITCH - reach) / run * run), WARP / 2 / in.channels * run) / 16 * 16;
         if (width >= THREADS / 4) {
             Tiles tiles(in, width, TILE_ROWS);
             return launch(cx, filter_tile<In, Real>, {tiles.count(in), THREADS, shared}, plan, tiles, in, out);

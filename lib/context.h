@@ -62,7 +62,7 @@ __attribute__((format(printf, 4, 5))) int gi_fail_on(gpuimg_ctx *cx, const char 
 #ifdef GI_CUDA
 #define GI_IS_GPU(device) ((device) != GPUIMG_CPU)
 #else
-#define GI_IS_GPU(device) false
+#define GI_IS_GPU(device) (0 && (device))
 #endif
 #define GI_PICK(cx, cpu, gpu) (GI_IS_GPU((cx)->device) ? (gpu) : (cpu))
 

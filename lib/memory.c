@@ -178,9 +178,11 @@ void gpuimg_free(gpuimg_ctx *cx, const void *data)
 
 void gi_note_transfer(gpuimg_ctx *cx, const void *data)
 {
+    if (!GI_IS_GPU(cx->device))
+        return;
     struct gi_block *block = *find_live(&cx->host, data);
     /* Only whole pages can be pinned, and a small block shares its pages with others. */
-    if (!GI_IS_GPU(cx->device) || !block || block->size < huge_page || block->size > largest_pinned)
+    if (!block || block->size < huge_page || block->size > largest_pinned)
         return;
     if (block->transfers < transfers_to_pin && ++block->transfers == transfers_to_pin)
         block->pinned = gi_cuda_pin(cx, block->data, block->size);

@@ -9,8 +9,10 @@
 
 #ifdef __CUDACC__
 #define GI_INLINE static __host__ __device__ __forceinline__
+#define GI_UNROLL /* nvcc needs no telling */
 #else
 #define GI_INLINE static inline __attribute__((always_inline))
+#define GI_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 #define GI_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -47,7 +49,7 @@ GI_INLINE double gi_type_white(gpuimg_type type)
 {
     if (gi_is_float(type))
         return 1;
-    return (double)((1U << (8 * gi_type_size(type) - !gi_is_unsigned(type))) - 1);
+    return UINT32_MAX >> (32 - 8 * gi_type_size(type) + !gi_is_unsigned(type));
 }
 
 /* The type in which arithmetic from one type to another is done: f32, unless either has more digits. */

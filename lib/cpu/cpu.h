@@ -24,10 +24,11 @@ void gi_load_row_f64(double *to, const void *from, gpuimg_type type, int count);
 void gi_store_row_f32(void *to, gpuimg_type type, const float *from, int count);
 void gi_store_row_f64(void *to, gpuimg_type type, const double *from, int count);
 
-/* to[i] = the sum of weights[k] * rows[k][i], by fused multiply-adds from zero in the order of k. */
-void gi_weigh_rows_f32(float *to, const void *const *rows, gpuimg_type type, const float *weights, int taps, int count);
+/* to[i] = the sum of weights[k] * rows[k][i], by fused multiply-adds in the order of k, from zero or from to[i]. */
+void gi_weigh_rows_f32(float *to, const void *const *rows, gpuimg_type type, const float *weights, int taps, int count,
+                       bool adds);
 void gi_weigh_rows_f64(double *to, const void *const *rows, gpuimg_type type, const double *weights, int taps,
-                       int count);
+                       int count, bool adds);
 
 /* Fills in `before` pixels ahead of a row of `width` and `after` behind it, by the border rule. */
 void gi_extend_row(void *row, int width, size_t pixel_size, int before, int after, gpuimg_border border);

@@ -1,7 +1,7 @@
 GI_INLINE void REAL(raise_by)(struct gi_power plan, enum gi_power_method method, real *samples, int count)
 {
     for (int i = 0; i < count; i++)
-        samples[i] = REAL(gi_raise)(plan, method, samples[i]);
+        samples[i] = REAL(gi_raise)(plan, method, samples[i], false);
 }
 
 GI_VECTORIZED static void REAL(raise_samples)(const void *argument, real *samples, int count)

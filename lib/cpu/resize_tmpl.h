@@ -27,7 +27,7 @@ GI_VECTORIZED static void REAL(resize_rows)(const void *argument, int begin, int
         gi_window_rows(rows, in, span.first, span.count, GPUIMG_REPLICATE, NULL);
         REAL(gi_weigh_rows)
         (wide, rows, in->type, (const real *)plan->y.weights + (size_t)y * plan->y.pitch, span.count,
-         gi_row_samples(in));
+         gi_row_samples(in), false);
         int c = 0;
         for (; c + 4 <= in->channels; c += 4)
             REAL(resample_channels)(result + c, wide + c, &plan->x, out->width, in->channels, 4);

@@ -1,6 +1,11 @@
 /* The CPU's only switches over all sample types. */
 #include "cpu.h"
 
+enum {
+    BLOCK_SIZE = 256,  /* bytes of sums: enough vectors to hide the latency of a multiply-add */
+    ROWS_AT_ONCE = 16, /* as many as the prefetcher follows */
+};
+
 #define GI_TEMPLATE "cpu/row_tmpl.h"
 #include "real.h"
 

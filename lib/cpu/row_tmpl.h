@@ -49,39 +49,41 @@ GI_INLINE real REAL(sample_at)(const void *row, gpuimg_type type, int i)
     }
 }
 
-/* Four rows a pass, so that the sums go through memory a quarter as often. */
-GI_INLINE void REAL(weigh_span)(real *restrict to, const void *const *rows, gpuimg_type type, const real *weights,
-                                int taps, int begin, int end)
+/* Inlined with a constant `count`, the sums stay in registers. */
+GI_INLINE void REAL(weigh_block)(real *restrict to, const void *const *rows, gpuimg_type type, const real *weights,
+                                 int taps, size_t at, int count, bool adds)
 {
-    memset(to + begin, 0, (size_t)(end - begin) * sizeof *to);
-    int k = 0;
-    for (; k + 4 <= taps; k += 4) {
-        const void *a = rows[k], *b = rows[k + 1], *c = rows[k + 2], *d = rows[k + 3];
-        const real wa = weights[k], wb = weights[k + 1], wc = weights[k + 2], wd = weights[k + 3];
-        for (int i = begin; i < end; i++) {
-            real sum = MATH(fma)(wa, REAL(sample_at)(a, type, i), to[i]);
-            sum = MATH(fma)(wb, REAL(sample_at)(b, type, i), sum);
-            sum = MATH(fma)(wc, REAL(sample_at)(c, type, i), sum);
-            to[i] = MATH(fma)(wd, REAL(sample_at)(d, type, i), sum);
-        }
+    real sums[BLOCK_SIZE / sizeof(real)];
+    const void *first = (const char *)rows[0] + at * gi_type_size(type);
+    for (int i = 0; i < count; i++)
+        sums[i] = MATH(fma)(weights[0], REAL(sample_at)(first, type, i), adds ? to[at + i] : 0);
+    for (int k = 1; k < taps; k++) {
+        const void *row = (const char *)rows[k] + at * gi_type_size(type);
+        for (int i = 0; i < count; i++)
+            sums[i] = MATH(fma)(weights[k], REAL(sample_at)(row, type, i), sums[i]);
     }
-    for (; k < taps; k++) {
-        const void *row = rows[k];
-        const real weight = weights[k];
-        for (int i = begin; i < end; i++)
-            to[i] = MATH(fma)(weight, REAL(sample_at)(row, type, i), to[i]);
-    }
+    for (int i = 0; i < count; i++)
+        to[at + i] = sums[i];
+}
+
+GI_INLINE void REAL(weigh_some)(real *restrict to, const void *const *rows, gpuimg_type type, const real *weights,
+                                int taps, int count, bool adds)
+{
+    const int block = BLOCK_SIZE / sizeof(real);
+    int at = 0;
+    for (; at + block <= count; at += block)
+        REAL(weigh_block)(to, rows, type, weights, taps, at, block, adds);
+    REAL(weigh_block)(to, rows, type, weights, taps, at, count % block, adds);
 }
 
 GI_VECTORIZED void REAL(gi_weigh_rows)(real *restrict to, const void *const *rows, gpuimg_type type,
-                                       const real *weights, int taps, int count)
+                                       const real *weights, int taps, int count, bool adds)
 {
-    const int span = 8192 / sizeof(real); /* the sums stay in the first-level cache */
-    for (int begin = 0; begin < count; begin += span) {
+    for (int k = 0; k < taps; k += ROWS_AT_ONCE, adds = true) {
         switch (type) {
 #define WEIGH(name, T, low, high)                                                                                      \
     case name:                                                                                                         \
-        REAL(weigh_span)(to, rows, name, weights, taps, begin, GI_MIN(begin + span, count));                           \
+        REAL(weigh_some)(to, rows + k, name, weights + k, GI_MIN(taps - k, ROWS_AT_ONCE), count, adds);                \
         break;
             GI_SAMPLE_TYPES(WEIGH)
 #undef WEIGH

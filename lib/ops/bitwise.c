@@ -62,7 +62,7 @@ static int make_pattern(gpuimg_ctx *cx, gpuimg_numbers constant, const gpuimg_im
     for (int c = 0; c < in->channels && constant.count; c++)
         gi_store_row_f64(bytes + (size_t)c * gi_type_size(in->type), in->type, &constant.values[c % constant.count], 1);
     gi_extend_row(bytes, 1, pixel_size, 0, GI_PATTERN_PIXELS - 1, GPUIMG_REPLICATE);
-    *pattern = (gpuimg_image){.data = (void *)gi_table(cx, NULL, bytes, size, size)};
+    *pattern = (gpuimg_image){.data = (void *)gi_table(cx, NULL, bytes, size, size), .height = in->height};
     return pattern->data ? GPUIMG_OK : cx->status;
 }
 

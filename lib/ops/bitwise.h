@@ -11,7 +11,7 @@ enum { GI_PATTERN_PIXELS = 64 };
 
 struct gi_bitwise {
     gpuimg_bitwise_op op;
-    gpuimg_image operand; /* for a constant, one row of GI_PATTERN_PIXELS with a stride of 0 */
+    gpuimg_image operand; /* for a constant, a row of GI_PATTERN_PIXELS, repeated by a stride of 0 */
     gpuimg_image mask;    /* its data is NULL for none */
     uint64_t alpha;       /* the bits of each 8 bytes of a row that stay as they are */
     uint64_t outside;     /* those that stay outside the mask */

@@ -8,7 +8,7 @@
 int gi_check_gaussian(gpuimg_ctx *cx, gpuimg_size window, const double sigma[2]);
 
 /* A side of the window, or a sigma, that is 0 follows from the other. `out` is allocated, of any type. */
-int gi_gaussian(gpuimg_ctx *cx, gpuimg_size window, const double sigma[2], gpuimg_border border, const gpuimg_image *in,
+int gi_gaussian(gpuimg_ctx *cx, gpuimg_size size, const double sigma[2], gpuimg_border border, const gpuimg_image *in,
                 const gpuimg_image *out);
 
 #endif

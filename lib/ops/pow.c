@@ -22,7 +22,7 @@ static void fill_table(const void *argument, void *table)
 {
     const struct table_key *key = argument;
     const gpuimg_type type = (gpuimg_type)key->type;
-    const int size = gi_type_size(type), entries = 1 << 8 * size;
+    const int size = gi_type_size(type), entries = size == 1 ? 1 << 8 : 1 << 16;
     for (int bits = 0; bits < entries; bits++) {
         double x = (bits > gi_type_white(type) ? bits - entries : bits) / key->white;
         double y = key->white * pow(key->power == rint(key->power) ? x : fabs(x), key->power);
@@ -39,6 +39,8 @@ static struct gi_power plan_power(double power, double white)
                             .power_tail = (float)(power - (float)power),
                             .odd = fabs(fmod(power, 2)) == 1,
                             .white = white};
+    plan.highest = exp2f(120 / fmaxf(1, fabsf((float)power) * 1.01F));
+    plan.lowest = 1 / plan.highest;
     if (power == rint(power) && fabs(power) < 1 << GI_SQUARING_BITS) {
         plan.method = GI_SQUARING;
         plan.whole = (int)fabs(power);

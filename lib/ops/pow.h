@@ -14,8 +14,9 @@ struct gi_power {
     double power;
     float power_tail; /* what rounding the power to f32 loses */
     int whole;        /* for squaring, |power| */
-    bool odd;
-    double white; /* samples are divided by it first and multiplied by it last */
+    int odd;
+    float lowest, highest; /* f32 samples of these sizes are ordinary */
+    double white;          /* samples are divided by it first and multiplied by it last */
 };
 
 #define GI_TEMPLATE "ops/pow_tmpl.h"

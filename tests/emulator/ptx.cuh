@@ -60,9 +60,11 @@ struct Fragments {
 
 /* Word r of a is row g + 8 * (r % 2), and word r of b is column g; their bytes start at k = 4t + 16 * (r / 2) and
  * k = 4t + 16r. Sum r is row g + 8 * (r / 2), column 2t + r % 2. Unsanitized, the products vectorise. */
+template <class A>
 [[gnu::no_sanitize("address", "undefined"), gnu::optimize(3)]] inline void multiply_fragments(void *const *lanes)
 {
-    uint8_t a[16][32], b[8][32];
+    A a[16][32];
+    uint8_t b[8][32];
     for (int i = 0; i < warpSize; i++) {
         const Fragments &lane = whole_warp<Fragments>(lanes, i);
         for (int r = 0; r < 4; r++)
@@ -83,8 +85,10 @@ struct Fragments {
 
 } // namespace emulator
 
-inline void multiply_bytes(int (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1)
+template <bool SIGNED_A>
+void multiply_bytes(int (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1)
 {
     emulator::Fragments mine = {sums, a, {b0, b1}};
-    emulator::collective(emulator::ALL_LANES, &mine, emulator::multiply_fragments);
+    emulator::collective(emulator::ALL_LANES, &mine,
+                         emulator::multiply_fragments<std::conditional_t<SIGNED_A, int8_t, uint8_t>>);
 }
