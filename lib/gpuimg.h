@@ -249,7 +249,24 @@ typedef enum gpuimg_filter_kind {
     GPUIMG_GAUSSIAN,  /* sigma, window or both */
     GPUIMG_BOX,       /* window */
     GPUIMG_SEPARABLE, /* x_taps, y_taps or both; anchor */
+    GPUIMG_SOBEL,     /* order, aperture */
+    GPUIMG_SCHARR,    /* order */
+    GPUIMG_LAPLACIAN, /* aperture */
+    GPUIMG_KERNEL,    /* kernel, anchor */
+    GPUIMG_MEDIAN,    /* aperture */
+    GPUIMG_ERODE,     /* window */
+    GPUIMG_DILATE,    /* window */
+    GPUIMG_OPEN,      /* window */
+    GPUIMG_CLOSE,     /* window */
+    GPUIMG_UNSHARP,   /* sigma, amount */
+    GPUIMG_CANNY,     /* low, high */
 } gpuimg_filter_kind;
+
+/* Numbers, row after row. */
+typedef struct gpuimg_matrix {
+    const double *values;
+    int width, height;
+} gpuimg_matrix;
 
 /* A kind reads the members listed beside it, and `border` and `type`. */
 typedef struct gpuimg_filter_params {
@@ -260,11 +277,73 @@ typedef struct gpuimg_filter_params {
     double sigma[2];    /* along x and y; 0 where it is not given */
     gpuimg_numbers x_taps, y_taps;
     gpuimg_point anchor; /* the tap that meets the output pixel; -1 for the middle one */
+    gpuimg_point order;  /* of the derivative along x and y; -1, -1 for the gradient's magnitude */
+    int aperture;        /* the side of an odd, square window */
+    gpuimg_matrix kernel;
+    double amount;
+    double low, high;
 } gpuimg_filter_params;
 
 gpuimg_filter_params gpuimg_filter_defaults(gpuimg_filter_kind kind);
 int gpuimg_filter_check(gpuimg_ctx *cx, const gpuimg_filter_params *params);
 int gpuimg_filter(gpuimg_ctx *cx, const gpuimg_filter_params *params, const gpuimg_image *in, gpuimg_image *out);
+
+/* Reads a kernel from text: a row a line, separated by blanks, commas or semicolons. The context owns the values. */
+int gpuimg_parse_kernel(gpuimg_ctx *cx, gpuimg_bytes text, gpuimg_matrix *kernel);
+
+/* Keypoints. They are always on the host, so a function that finds them waits for the GPU. */
+
+typedef struct gpuimg_keypoint {
+    float x, y; /* pixel centres are at whole coordinates */
+    float size;
+    float angle; /* in degrees; -1 where there is none */
+    float response;
+    int32_t octave;
+    int32_t laplacian; /* its sign; 0 where there is none */
+} gpuimg_keypoint;
+
+typedef struct gpuimg_keypoints {
+    gpuimg_keypoint *points; /* never NULL; freeing it frees the descriptors too */
+    size_t count;
+    void *descriptors;           /* `descriptor_length` values for each point */
+    gpuimg_type descriptor_type; /* u8 or f32 */
+    int descriptor_length;       /* 0 for none */
+    gpuimg_size image_size;      /* 0 by 0 where it is not known */
+    char detector[16];
+} gpuimg_keypoints;
+
+/* A keypoint file: a structured array for GPUIMG_NPY, and text for a `format` of 0. The text names `image_name`. */
+int gpuimg_encode_keypoints(gpuimg_ctx *cx, const gpuimg_keypoints *keypoints, gpuimg_format format,
+                            const char *image_name, gpuimg_bytes *file);
+/* Whether the file sets out to be a keypoint file, of either kind. */
+bool gpuimg_holds_keypoints(gpuimg_bytes file);
+int gpuimg_decode_keypoints(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_keypoints *keypoints);
+
+/* `in` as RGB of u8, on the host, with the keypoints drawn over it. */
+int gpuimg_draw_keypoints(gpuimg_ctx *cx, const gpuimg_keypoints *keypoints, const gpuimg_image *in, gpuimg_image *out);
+
+enum { GPUIMG_SCHARR_APERTURE = -1 };
+
+typedef struct gpuimg_harris_params {
+    int block;
+    int aperture; /* 1, 3, 5, 7 or GPUIMG_SCHARR_APERTURE */
+    double k;
+    bool eigenvalue; /* the smaller eigenvalue instead of Harris's response */
+    gpuimg_border border;
+    /* For corners */
+    const gpuimg_image *mask;
+    int max_count; /* 0 for all */
+    double quality, distance;
+    bool subpixel;
+} gpuimg_harris_params;
+
+gpuimg_harris_params gpuimg_harris_defaults(void);
+int gpuimg_harris_check(gpuimg_ctx *cx, const gpuimg_harris_params *params);
+/* The response at each pixel, as f32: cornerHarris or cornerMinEigenVal of the grey image. */
+int gpuimg_harris_response(gpuimg_ctx *cx, const gpuimg_harris_params *params, const gpuimg_image *in,
+                           gpuimg_image *out);
+/* Corners as goodFeaturesToTrack picks them, by falling response, then y, then x. */
+int gpuimg_harris(gpuimg_ctx *cx, const gpuimg_harris_params *params, const gpuimg_image *in, gpuimg_keypoints *out);
 
 typedef struct gpuimg_difference {
     double largest; /* infinite where only one image has a NaN */
