@@ -10,15 +10,15 @@
 enum { ALIGN = 64, GUARD = 256 };
 
 static const struct {
-    double low, high;
+    double low, high, level_step;
 } ranges[] = {
-    [GPUIMG_U8] = {0, UINT8_MAX},
-    [GPUIMG_S8] = {INT8_MIN, INT8_MAX},
-    [GPUIMG_U16] = {0, UINT16_MAX},
-    [GPUIMG_S16] = {INT16_MIN, INT16_MAX},
-    [GPUIMG_S32] = {INT32_MIN, INT32_MAX},
-    [GPUIMG_F32] = {-300, 300},
-    [GPUIMG_F64] = {-300, 300},
+    [GPUIMG_U8] = {0, UINT8_MAX, 1},
+    [GPUIMG_S8] = {INT8_MIN, INT8_MAX, 1},
+    [GPUIMG_U16] = {0, UINT16_MAX, 257},
+    [GPUIMG_S16] = {INT16_MIN, INT16_MAX, 257},
+    [GPUIMG_S32] = {INT32_MIN, INT32_MAX, 65537},
+    [GPUIMG_F32] = {-300, 300, 1 / 255.0},
+    [GPUIMG_F64] = {-300, 300, 1.1},
 };
 
 void describe(struct trial *t, const char *format, ...)
@@ -52,6 +52,16 @@ double draw_real(struct trial *t, double low, double high)
 bool one_in(struct trial *t, int n)
 {
     return draw_int(t, 1, n) == 1;
+}
+
+gpuimg_border draw_border(struct trial *t)
+{
+    return (gpuimg_border)draw_int(t, GPUIMG_DEFAULT_BORDER, GPUIMG_CONSTANT);
+}
+
+double level_step(gpuimg_type type)
+{
+    return ranges[type].level_step;
 }
 
 gpuimg_type draw_type(struct trial *t)
@@ -133,8 +143,22 @@ bool has_grey(const gpuimg_image *shape)
     return shape->channels <= 4 && (shape->channels != 2 || shape->alpha);
 }
 
+gpuimg_image draw_grey_or_colour_shape(struct trial *t, int cost)
+{
+    for (;;) {
+        gpuimg_image shape = draw_shape(t, cost);
+        if (has_grey(&shape))
+            return shape;
+    }
+}
+
+gpuimg_image grey_shape(int width, int height)
+{
+    return (gpuimg_image){.width = width, .height = height, .channels = 1, .count = 1, .type = GPUIMG_U8};
+}
+
 /* Integers that are all extreme test for overflow, and those with many zeros serve as masks. */
-enum content { NOISE, EXTREMES, SPARSE };
+enum content { NOISE, EXTREMES, SPARSE, LEVELS };
 
 static double draw_float(struct trial *t, enum content content, bool single)
 {
@@ -171,6 +195,25 @@ static void fill_row(struct trial *t, uint8_t *row, const gpuimg_image *shape, e
     }
 }
 
+/* Each channel is a little darker than the one before, so that their order matters. */
+static void fill_row_from_levels(uint8_t *row, const gpuimg_image *shape, const uint8_t *levels)
+{
+    size_t size = gpuimg_type_size(shape->type);
+    bool is_signed = shape->type == GPUIMG_S8 || shape->type == GPUIMG_S16 || shape->type == GPUIMG_S32;
+    for (int x = 0; x < shape->width; x++) {
+        for (int c = 0; c < shape->channels; c++, row += size) {
+            int level = levels[x] - levels[x] * c / 8 - (is_signed ? 128 : 0);
+            double value = fmax(level * level_step(shape->type), ranges[shape->type].low);
+            if (shape->type == GPUIMG_F32)
+                memcpy(row, &(float){(float)value}, size);
+            else if (shape->type == GPUIMG_F64)
+                memcpy(row, &value, size);
+            else
+                memcpy(row, &(int64_t){(int64_t)value}, size);
+        }
+    }
+}
+
 /* The poison differs between the devices, so that a result which depends on it shows. 0xFF makes floats NaN. */
 static gpuimg_image poisoned_block(gpuimg_ctx *cx, size_t size)
 {
@@ -181,6 +224,11 @@ static gpuimg_image poisoned_block(gpuimg_ctx *cx, size_t size)
     return block;
 }
 
+static size_t aligned(size_t size)
+{
+    return (size + ALIGN - 1) / ALIGN * ALIGN;
+}
+
 static gpuimg_image copy_to_device(gpuimg_ctx *cx, const gpuimg_image *image)
 {
     gpuimg_image copy;
@@ -188,17 +236,19 @@ static gpuimg_image copy_to_device(gpuimg_ctx *cx, const gpuimg_image *image)
     return copy;
 }
 
-/* Leaves poison in the memory that the context will recycle for the result. */
-static void poison_result(struct trial *t)
+/* Leaves poison in the memory that the context will recycle for the result, or for a detector's map of responses. */
+static void poison_result(struct trial *t, const gpuimg_image *in)
 {
-    gpuimg_image poison = poisoned_block(t->cx, t->expected->stride * t->expected->height);
+    const gpuimg_image *result = &t->expected->image;
+    size_t size = result->data ? result->stride * result->height : aligned(sizeof(float) * in->width) * in->height;
+    gpuimg_image poison = poisoned_block(t->cx, size);
     gpuimg_image first = copy_to_device(t->cx, &poison), second = copy_to_device(t->cx, &poison);
     gpuimg_free(t->cx, first.data);
     gpuimg_free(t->cx, second.data);
     gpuimg_free(t->cx, poison.data);
 }
 
-static gpuimg_image draw_content(struct trial *t, gpuimg_image image, enum content content)
+static gpuimg_image draw_content(struct trial *t, gpuimg_image image, enum content content, const uint8_t *levels)
 {
     bool on_host = one_in(t, 4), unaligned = on_host && one_in(t, 2);
     size_t size = gpuimg_type_size(image.type), row_size = size * image.width * image.channels;
@@ -206,35 +256,45 @@ static gpuimg_image draw_content(struct trial *t, gpuimg_image image, enum conte
     if (unaligned)
         image.stride = row_size + size * draw_int(t, 0, 3);
     else
-        image.stride = ((row_size + ALIGN - 1) / ALIGN + one_in(t, 4)) * ALIGN;
+        image.stride = aligned(row_size + (one_in(t, 4) ? ALIGN : 0));
     describe(t, " [%dx%dx%d %s%s, stride %zu%s]", image.width, image.height, image.channels,
              gpuimg_type_name(image.type), image.alpha ? " with alpha" : "", image.stride, on_host ? ", host" : "");
 
     struct input *input = &t->inputs[t->input_count++];
     input->original = poisoned_block(t->cx, offset + image.stride * image.height + GUARD);
-    for (int y = 0; y < image.height; y++)
-        fill_row(t, (uint8_t *)input->original.data + offset + y * image.stride, &image, content);
+    for (int y = 0; y < image.height; y++) {
+        uint8_t *row = (uint8_t *)input->original.data + offset + y * image.stride;
+        if (content == LEVELS)
+            fill_row_from_levels(row, &image, levels + (size_t)y * image.width);
+        else
+            fill_row(t, row, &image, content);
+    }
     image.device = on_host ? GPUIMG_CPU : gpuimg_device(t->cx);
     require(t->cx, gpuimg_copy(t->cx, &input->original, image.device, &input->block));
     image.data = (uint8_t *)input->block.data + offset;
     if (t->expected)
-        poison_result(t);
+        poison_result(t, &image);
     return image;
 }
 
 gpuimg_image draw_image(struct trial *t, gpuimg_image shape)
 {
-    return draw_content(t, shape, one_in(t, 5) ? EXTREMES : one_in(t, 6) ? SPARSE : NOISE);
+    return draw_content(t, shape, one_in(t, 5) ? EXTREMES : one_in(t, 6) ? SPARSE : NOISE, NULL);
+}
+
+gpuimg_image draw_levels(struct trial *t, gpuimg_image shape, const uint8_t *levels)
+{
+    return draw_content(t, shape, LEVELS, levels);
 }
 
 gpuimg_image draw_mask(struct trial *t, const gpuimg_image *like)
 {
-    gpuimg_image shape = {.width = like->width, .height = like->height, .channels = 1, .count = 1, .type = GPUIMG_U8};
+    gpuimg_image shape = grey_shape(like->width, like->height);
     if (one_in(t, 3)) {
         shape.type = draw_type(t);
         shape.channels = draw_int(t, 1, 4);
         shape.alpha = shape.channels == 2 && (shape.type == GPUIMG_U8 || shape.type == GPUIMG_U16);
         shape.channels += !has_grey(&shape);
     }
-    return draw_content(t, shape, SPARSE);
+    return draw_content(t, shape, SPARSE, NULL);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2, EXIT_SKIP = 77, MAX_THREADS = 16, REPORTS_PER_CASE = 8 };
+enum { EXIT_USAGE = 2, EXIT_SKIP = 77, MAX_THREADS = 16, MAX_CASES = 100, REPORTS_PER_CASE = 8 };
 
 static struct {
     const char *program;
@@ -16,17 +16,20 @@ static struct {
     int first_seed, trials, threads;
 } options = {.first_seed = 1};
 
+static struct check_case check_cases[MAX_CASES];
+static int check_case_count;
+
 /* Threads take a case's trials in turn, and move to the next case when there are none left. */
 static struct progress {
     int trials;
     atomic_int taken, passed, failed;
-} * progress;
+} progress[MAX_CASES];
 
 /* A trial and its outcome. */
 struct side {
     struct trial trial;
     int status;
-    gpuimg_image result; /* on the host */
+    struct result result; /* on the host */
 };
 
 void require(gpuimg_ctx *cx, int status)
@@ -52,12 +55,13 @@ static gpuimg_ctx *open_context(int device)
 static void run_side(const struct check_case *c, struct side *side)
 {
     gpuimg_ctx *cx = side->trial.cx;
-    gpuimg_image out = {0};
+    struct result out = {0};
     gpuimg_reset(cx);
     gpuimg_set_threads(cx, draw_int(&side->trial, 1, 2));
     side->status = c->run(&side->trial, &out);
-    if (!side->status)
-        side->status = gpuimg_copy(cx, &out, GPUIMG_CPU, &side->result);
+    side->result.keypoints = out.keypoints;
+    if (!side->status && !out.keypoints.points)
+        side->status = gpuimg_copy(cx, &out.image, GPUIMG_CPU, &side->result.image);
 }
 
 static bool inputs_intact(const struct trial *t)
@@ -71,32 +75,6 @@ static bool inputs_intact(const struct trial *t)
     return true;
 }
 
-static bool samples_differ(const gpuimg_image *cpu, const gpuimg_image *gpu, char *why)
-{
-    size_t size = gpuimg_type_size(cpu->type), count = 0;
-    int samples = cpu->width * cpu->channels, used = 0, last_y = 0;
-    for (int y = 0; y < cpu->height * cpu->count; y++) {
-        const char *a = (char *)cpu->data + y * cpu->stride, *b = (char *)gpu->data + y * gpu->stride;
-        if (memcmp(a, b, samples * size) == 0)
-            continue;
-        last_y = y;
-        for (int i = 0; i < samples; i++, a += size, b += size)
-            if (memcmp(a, b, size) != 0 && count++ == 0)
-                used = snprintf(why, TEXT_SIZE, "%s at x %d y %d channel %d: CPU %.17g, GPU %.17g",
-                                gpuimg_type_name(cpu->type), i / cpu->channels, y, i % cpu->channels,
-                                sample_value(a, cpu->type), sample_value(b, cpu->type));
-    }
-    if (count)
-        snprintf(why + used, TEXT_SIZE - used, "; %zu samples differ, down to row %d", count, last_y);
-    return count;
-}
-
-static bool same_shape(const gpuimg_image *a, const gpuimg_image *b)
-{
-    return a->width == b->width && a->height == b->height && a->channels == b->channels && a->count == b->count &&
-           a->type == b->type && a->alpha == b->alpha;
-}
-
 /* Cases draw only valid parameters, so a refusal is a failure even if both devices agree on it. */
 static bool find_fault(const struct side *cpu, const struct side *gpu, char *why)
 {
@@ -107,10 +85,8 @@ static bool find_fault(const struct side *cpu, const struct side *gpu, char *why
         snprintf(why, TEXT_SIZE, "the CPU wrote to an input or its guard bytes");
     else if (!inputs_intact(&gpu->trial))
         snprintf(why, TEXT_SIZE, "the GPU wrote to an input or its guard bytes");
-    else if (!same_shape(&cpu->result, &gpu->result))
-        snprintf(why, TEXT_SIZE, "the results have different shapes or types");
     else
-        return samples_differ(&cpu->result, &gpu->result, why);
+        return results_differ(&cpu->result, &gpu->result, why);
     return true;
 }
 
@@ -125,6 +101,8 @@ static void run_trial(const struct check_case *c, int seed, gpuimg_ctx *on_cpu, 
 {
     struct side cpu = {.trial = {.cx = on_cpu, .random = (uint64_t)seed, .quick = options.quick}}, gpu = cpu;
     run_side(c, &cpu);
+    if (cpu.result.keypoints.points)
+        describe(&cpu.trial, " finds %zu", cpu.result.keypoints.count);
     if (options.verbose)
         printf("%s %d:%s\n", c->name, seed, cpu.trial.description);
     gpu.trial.cx = on_gpu;
@@ -210,6 +188,18 @@ static int number(const char *text, long low, long high)
     return (int)n;
 }
 
+static void gather_cases(void)
+{
+    const struct check_case *const lists[] = {filter_cases, corner_cases, edge_cases, pixel_cases};
+    for (int i = 0; i < LENGTH(lists); i++) {
+        for (const struct check_case *c = lists[i]; c->name; c++) {
+            if (check_case_count == MAX_CASES)
+                abort();
+            check_cases[check_case_count++] = *c;
+        }
+    }
+}
+
 static void select_case(int i)
 {
     int usual = options.quick ? check_cases[i].quick_trials : check_cases[i].trials;
@@ -249,9 +239,7 @@ static void parse_arguments(int argc, char **argv)
 int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
-    progress = calloc(check_case_count, sizeof *progress);
-    if (!progress)
-        abort();
+    gather_cases();
     parse_arguments(argc, argv);
 
     gpuimg_gpu gpu;
