@@ -4,7 +4,7 @@
 
 #include "gpuimg.h"
 
-enum { SIDE = 8192 };
+enum { SIDE = 8192, CANNY_LOW = 200, CANNY_HIGH = 600 };
 
 /* One row's data. The images are on the GPU, SIDE by SIDE, and of one type. */
 struct work {
@@ -14,7 +14,10 @@ struct work {
     double sigma;
     /* For the peers */
     gpuimg_image out, between;
-    const float *taps;
+    gpuimg_image wide; /* room for a result of s16 or f32 */
+    const float *taps, *kernel;
+    const int32_t *whole_kernel;
+    const uint8_t *rectangle;
     void *scratch;
 };
 
@@ -24,9 +27,17 @@ struct peer {
     int (*run)(const struct work *w); /* nonzero if it cannot do this work */
 };
 
+/* The `kernel` row's taps, which do not separate. Each is divided by KERNEL_DIVISOR. */
+enum { KERNEL_SIDE = 7, KERNEL_AREA = KERNEL_SIDE * KERNEL_SIDE, KERNEL_DIVISOR = 300 };
+static inline int whole_tap(int index)
+{
+    return 1 + index * 5 % 11;
+}
+
 /* Completes `w` for NPP's calls, on GPU 0. */
 void npp_prepare(struct work *w);
 extern const struct peer npp_not[], npp_and[], npp_gamma[], npp_gaussian_u8x3[], npp_gaussian_f32[], npp_box[];
+extern const struct peer npp_sobel[], npp_kernel[], npp_median[], npp_erode[], npp_canny[], npp_harris[];
 
 /* These end the program on failure. */
 void require(gpuimg_ctx *cx, int status);

@@ -4,7 +4,7 @@
 
 PYTHON ?= python3
 NPP_HOME ?= $(CUDA_HOME)
-NPP_LIBRARIES := $(wildcard $(foreach name,ial icc if c,$(NPP_HOME)/lib*/libnpp$(name).so.??))
+NPP_LIBRARIES := $(wildcard $(foreach name,ial icc if im c,$(NPP_HOME)/lib*/libnpp$(name).so.??))
 
 bench: $(BUILD)/gpuimg $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS)
 	$(PYTHON) tests/bench/bench.py --gpuimg $< $(addprefix --kernels ,$(word 2,$^)) $(addprefix --photos ,$(PHOTOS)) $(ROWS)

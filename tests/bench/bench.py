@@ -27,7 +27,7 @@ ONE_FILE_RUNS = 12
 MIB = 1 << 20
 
 # gpuimg's arguments, by the name of the same job in opencv_batch.py
-JOBS = {"blur": ("filter", "gaussian", "-s", "2", "-w", "13", "-Q", "90")}
+JOBS = {"blur": ("filter", "gaussian", "-s", "2", "-w", "13", "-Q", "90"), "harris": ("harris", "-n", "1000")}
 
 
 class Skip(Exception):
@@ -148,6 +148,8 @@ def memory_of_huge(bench: Bench, device: str) -> Result:
 ROWS: dict[str, tuple[Callable[[Bench], Result], Target]] = {
     "blur-gpu": (lambda bench: batch_rate(bench, "blur", "gpu"), Target(1)),
     "blur-cpu": (lambda bench: batch_rate(bench, "blur", "cpu"), Target(1)),
+    "harris-gpu": (lambda bench: batch_rate(bench, "harris", "gpu"), Target(2)),
+    "harris-cpu": (lambda bench: batch_rate(bench, "harris", "cpu"), Target(1)),
     "one-file": (one_file, Target(3)),
     "memory-files-gpu": (lambda bench: memory_by_files(bench, "gpu"), Target(1.1, at_most=True)),
     "memory-files-cpu": (lambda bench: memory_by_files(bench, "cpu"), Target(1.1, at_most=True)),
@@ -156,12 +158,16 @@ ROWS: dict[str, tuple[Callable[[Bench], Result], Target]] = {
 }
 
 
-def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, Result, Target]]:
+def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, Result, Target | None]]:
     with subprocess.Popen([str(program), *arguments], stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         for line in process.stdout:
             name, ours, peer, ratio, target = line.split("\t")
-            yield name, Result(ours, peer, float(ratio) if ratio else None), Target(float(target))
+            yield (
+                name,
+                Result(ours, peer, float(ratio) if ratio else None),
+                Target(float(target)) if float(target) else None,
+            )
     if process.returncode:
         sys.exit(process.returncode)
 
@@ -170,7 +176,10 @@ def print_line(name: str, ours: str, peer: str, ratio: str, target: str) -> None
     print(f"{name:17} {ours:35} {peer:41} {ratio:>6}  {target}".rstrip(), flush=True)
 
 
-def print_row(name: str, result: Result, target: Target) -> None:
+def print_row(name: str, result: Result, target: Target | None) -> None:
+    if not target:
+        print_line(name, result.ours, result.peer, "" if result.ratio is None else f"{result.ratio:.2f}", "")
+        return
     goal = f"{'<=' if target.at_most else '>='} {target.ratio:g}"
     if result.ratio is None:
         print_line(name, result.ours, result.peer, "", goal if result.peer else "")

@@ -3,8 +3,9 @@
 
 #include <math.h>
 #include <npp.h>
+#include <string.h>
 
-enum { SCRATCH_SIZE = 24 * SIDE * SIDE };
+enum { SCRATCH_SIZE = 24 * SIDE * SIDE, LARGEST_RECTANGLE = 15 };
 
 static NppStreamContext context;
 static const NppiSize whole = {SIDE, SIDE}, rgb_as_grey = {3 * SIDE, SIDE};
@@ -12,7 +13,28 @@ static const NppiSize whole = {SIDE, SIDE}, rgb_as_grey = {3 * SIDE, SIDE};
 #define ROWS(image) (image).data, (int)(image).stride
 /* The arguments with which every filter that handles borders starts and ends. */
 #define FROM_TO(from, to) ROWS(from), whole, (NppiPoint){0, 0}, ROWS(to), whole
+/* A window and its anchor. */
+#define CENTRED(width, height)                                                                                         \
+    (NppiSize){width, height}, (NppiPoint)                                                                             \
+    {                                                                                                                  \
+        (width) / 2, (height) / 2                                                                                      \
+    }
 #define REPLICATED NPP_BORDER_REPLICATE, context
+
+static void prepare_kernels(struct work *w)
+{
+    float kernel[KERNEL_AREA];
+    int32_t whole_kernel[KERNEL_AREA];
+    uint8_t rectangle[LARGEST_RECTANGLE * LARGEST_RECTANGLE];
+    for (int i = 0; i < KERNEL_AREA; i++) {
+        whole_kernel[i] = whole_tap(i);
+        kernel[i] = (float)whole_tap(i) / KERNEL_DIVISOR;
+    }
+    memset(rectangle, 1, sizeof rectangle);
+    w->kernel = device_bytes(w->cx, kernel, sizeof kernel);
+    w->whole_kernel = device_bytes(w->cx, whole_kernel, sizeof whole_kernel);
+    w->rectangle = device_bytes(w->cx, rectangle, sizeof rectangle);
+}
 
 void npp_prepare(struct work *w)
 {
@@ -27,9 +49,11 @@ void npp_prepare(struct work *w)
                                  .nCudaDevAttrComputeCapabilityMinor = gpu.minor};
     require_cuda(cudaStreamGetFlags(context.hStream, &context.nStreamFlags));
 
-    w->out = w->between = w->in;
+    w->out = w->between = w->wide = w->in;
     require(w->cx, gpuimg_alloc(w->cx, &w->out));
     require(w->cx, gpuimg_alloc(w->cx, &w->between));
+    w->wide.type = GPUIMG_F32;
+    require(w->cx, gpuimg_alloc(w->cx, &w->wide));
     w->scratch = device_bytes(w->cx, NULL, SCRATCH_SIZE);
 
     float taps[GPUIMG_MAX_WINDOW] = {0};
@@ -38,6 +62,7 @@ void npp_prepare(struct work *w)
         taps[i] = (float)(exp(-z * z / 2) / (w->sigma * sqrt(2 * M_PI)));
     }
     w->taps = device_bytes(w->cx, taps, sizeof taps);
+    prepare_kernels(w);
 }
 
 static int not_rgb(const struct work *w)
@@ -116,19 +141,88 @@ const struct peer npp_gaussian_f32[] = {
 
 static int box_plain(const struct work *w)
 {
-    NppiSize window = {w->window, w->window};
-    NppiPoint anchor = {w->window / 2, w->window / 2};
-    return nppiFilterBoxBorder_8u_C1R_Ctx(FROM_TO(w->in, w->out), window, anchor, REPLICATED);
+    return nppiFilterBoxBorder_8u_C1R_Ctx(FROM_TO(w->in, w->out), CENTRED(w->window, w->window), REPLICATED);
 }
 
 static int box_advanced(const struct work *w)
 {
-    NppiSize window = {w->window, w->window};
-    NppiPoint anchor = {w->window / 2, w->window / 2};
     int size;
     return nppiFilterBoxBorderAdvancedGetDeviceBufferSize(whole, 1, &size) || size > SCRATCH_SIZE ||
-           nppiFilterBoxBorderAdvanced_8u_C1R_Ctx(FROM_TO(w->in, w->out), window, anchor, NPP_BORDER_REPLICATE,
-                                                  w->scratch, context);
+           nppiFilterBoxBorderAdvanced_8u_C1R_Ctx(FROM_TO(w->in, w->out), CENTRED(w->window, w->window),
+                                                  NPP_BORDER_REPLICATE, w->scratch, context);
 }
 
 const struct peer npp_box[] = {{"Box", box_plain}, {"BoxAdvanced", box_advanced}, {0}};
+
+static int sobel_horizontal(const struct work *w)
+{
+    gpuimg_image s16 = w->wide;
+    s16.stride /= 2;
+    return nppiFilterSobelHorizBorder_8u16s_C1R_Ctx(FROM_TO(w->in, s16), NPP_MASK_SIZE_3_X_3, REPLICATED);
+}
+
+const struct peer npp_sobel[] = {{"SobelHoriz", sobel_horizontal}, {0}};
+
+static int kernel_float(const struct work *w)
+{
+    return nppiFilterBorder32f_8u_C1R_Ctx(FROM_TO(w->in, w->out), w->kernel, CENTRED(w->window, w->window), REPLICATED);
+}
+
+static int kernel_whole(const struct work *w)
+{
+    return nppiFilterBorder_8u_C1R_Ctx(FROM_TO(w->in, w->out), w->whole_kernel, CENTRED(w->window, w->window),
+                                       KERNEL_DIVISOR, REPLICATED);
+}
+
+const struct peer npp_kernel[] = {{"Filter32f", kernel_float}, {"Filter", kernel_whole}, {0}};
+
+static int median(const struct work *w)
+{
+    Npp32u size;
+    return nppiFilterMedianBorderGetBufferSize_8u_C1R_Ctx(whole, (NppiSize){w->window, w->window}, &size, REPLICATED) ||
+           size > SCRATCH_SIZE ||
+           nppiFilterMedianBorder_8u_C1R_Ctx(FROM_TO(w->in, w->out), CENTRED(w->window, w->window), w->scratch,
+                                             REPLICATED);
+}
+
+const struct peer npp_median[] = {{"Median", median}, {0}};
+
+static int minimum(const struct work *w)
+{
+    return nppiFilterMinBorder_8u_C1R_Ctx(FROM_TO(w->in, w->out), CENTRED(w->window, w->window), REPLICATED);
+}
+
+static int minimum_twice(const struct work *w)
+{
+    return nppiFilterMinBorder_8u_C1R_Ctx(FROM_TO(w->in, w->between), CENTRED(w->window, 1), REPLICATED) ||
+           nppiFilterMinBorder_8u_C1R_Ctx(FROM_TO(w->between, w->out), CENTRED(1, w->window), REPLICATED);
+}
+
+static int erode(const struct work *w)
+{
+    return w->window > LARGEST_RECTANGLE ||
+           nppiErodeBorder_8u_C1R_Ctx(FROM_TO(w->in, w->out), w->rectangle, CENTRED(w->window, w->window), REPLICATED);
+}
+
+const struct peer npp_erode[] = {{"Min", minimum}, {"Min row+column", minimum_twice}, {"Erode", erode}, {0}};
+
+static int canny(const struct work *w)
+{
+    int size;
+    return nppiFilterCannyBorderGetBufferSize(whole, &size) || size > SCRATCH_SIZE ||
+           nppiFilterCannyBorder_8u_C1R_Ctx(FROM_TO(w->in, w->out), NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, CANNY_LOW,
+                                            CANNY_HIGH, nppiNormL1, NPP_BORDER_REPLICATE, w->scratch, context);
+}
+
+const struct peer npp_canny[] = {{"Canny", canny}, {0}};
+
+static int harris(const struct work *w)
+{
+    int size;
+    return nppiFilterHarrisCornersBorderGetBufferSize(whole, &size) || size > SCRATCH_SIZE ||
+           nppiFilterHarrisCornersBorder_8u32f_C1R_Ctx(FROM_TO(w->in, w->wide), NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3,
+                                                       NPP_MASK_SIZE_3_X_3, 0.04F, 1, NPP_BORDER_REPLICATE, w->scratch,
+                                                       context);
+}
+
+const struct peer npp_harris[] = {{"HarrisCorners", harris}, {0}};

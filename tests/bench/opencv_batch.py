@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 
 def blur(source: Path, folder: Path) -> None:
@@ -19,7 +20,15 @@ def blur(source: Path, folder: Path) -> None:
     cv2.imwrite(str(folder / source.name), cv2.GaussianBlur(image, (13, 13), 2), [cv2.IMWRITE_JPEG_QUALITY, 90])
 
 
-JOBS = {"blur": blur}
+def harris(source: Path, folder: Path) -> None:
+    """At its fastest: decodes only the luma, and writes only the positions, in binary."""
+    grey = cv2.imread(str(source), cv2.IMREAD_GRAYSCALE)
+    assert grey is not None
+    corners = cv2.goodFeaturesToTrack(grey, 1000, 0.01, 5, useHarrisDetector=True)
+    np.save(folder / source.stem, np.empty(0) if corners is None else corners)
+
+
+JOBS = {"blur": blur, "harris": harris}
 
 
 def keep_freed_memory() -> None:
