@@ -19,7 +19,7 @@ ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(CUDA_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(EXACT_MATH) $(TUNING) $(WARNINGS) $(CFLAGS)
 ALL_LDLIBS = -lpng -ljpeg -lz $(CUDA_LDLIBS) -lm $(LDLIBS)
 
-LIB_SOURCES := $(wildcard lib/*.c lib/ops/*.c lib/cpu/*.c lib/formats/*.c)
+LIB_SOURCES := $(wildcard lib/*.c lib/ops/*.c lib/cpu/*.c lib/formats/*.c lib/draw/*.c)
 CMD_SOURCES := $(wildcard cmd/*.c cmd/commands/*.c)
 
 ifneq ($(NVCC),)

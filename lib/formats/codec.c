@@ -69,6 +69,7 @@ static const struct signature mistakes[] = {
     {"version https://git-lfs", "a Git LFS pointer, not an image; run git lfs pull"},
     {"PK\x03\x04", "a ZIP or NPZ archive, not an image; unpack it first"},
     {"\x1F\x8B", "gzip data, not an image; pipe it in through zcat"},
+    {"# gpuimg keypoints", "a keypoint file, not an image; give the picture that it was made from"},
     {"?PNG", "a PNG whose signature is cut short or damaged; copy it again, in binary mode"},
 };
 

@@ -189,3 +189,26 @@ int gi_fit(gpuimg_ctx *cx, gpuimg_encoding *job)
         GI_TRY(stretch_to_u8(cx, job));
     return gpuimg_format_holds(job->format, &job->image) ? GPUIMG_OK : flatten_for_jpeg(cx, job);
 }
+
+int gi_fit_rgb(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *out)
+{
+    GI_TRY(gi_check_picture(cx, in));
+    if (in->channels > MAX_CHANNELS)
+        return gi_fail(cx, GPUIMG_INPUT, "%d channels cannot be shown as a picture; use at most %d", in->channels,
+                       MAX_CHANNELS);
+    gpuimg_encoding job = {.image = *in, .format = GPUIMG_PNM};
+    GI_TRY(gi_fit(cx, &job));
+    if (job.image.type != GPUIMG_U8 || job.image.channels % 2 == 0)
+        GI_TRY(flatten_for_jpeg(cx, &job));
+    GI_TRY(alloc_u8(cx, in, 3, out));
+    for (int y = 0; y < out->height; y++) {
+        uint8_t *to = gi_row(out, y);
+        const uint8_t *from = gi_row(&job.image, y);
+        if (job.image.channels == 3)
+            memcpy(to, from, gi_row_size(out));
+        else
+            for (int x = 0; x < out->width; x++, to += 3)
+                to[0] = to[1] = to[2] = from[x];
+    }
+    return GPUIMG_OK;
+}

@@ -127,6 +127,55 @@ int gi_npy_header(gpuimg_ctx *cx, struct gi_source *source, struct gi_npy_header
     return gi_fail(cx, GPUIMG_INPUT, "the NPY header is damaged; save the array again with numpy.save");
 }
 
+/* A type such as '<f4' or '|S12'. Only the size matters of one that is not a number. */
+static bool parse_field_type(gpuimg_bytes literal, struct gi_npy_field *field)
+{
+    if (literal.size < 5 || literal.data[0] == '[')
+        return false;
+    field->big_endian = literal.data[1] == '>';
+    field->kind = (char)literal.data[2];
+    for (const uint8_t *at = literal.data + 3; isdigit(*at) && field->size < GI_MAX_SIDE; at++)
+        field->size = field->size * 10 + (*at - '0');
+    field->size *= field->kind == 'U' ? sizeof(uint32_t) : 1;
+    return field->kind != 'O' && field->size < GI_MAX_SIDE;
+}
+
+/* (name, type) or (name, type, shape) */
+static bool take_field(struct text *text, struct gi_npy_field *field)
+{
+    gpuimg_bytes name, type;
+    struct gi_npy_header items = {0};
+    *field = (struct gi_npy_field){.count = 1};
+    if (!take(text, "(") || !take_literal(text, &name) || !take(text, ",") || !take_literal(text, &type) ||
+        !parse_field_type(type, field) || (take(text, ",") && !take_shape(text, &items)) || !take(text, ")") ||
+        items.axes > GI_NPY_MAX_AXES)
+        return false;
+    field->name = (gpuimg_bytes){name.data + 1, name.size - 2};
+    for (int axis = 0; axis < items.axes; axis++)
+        if (items.shape[axis] > GI_MAX_SIDE || (field->count *= items.shape[axis]) > GI_MAX_SIDE)
+            return false;
+    return true;
+}
+
+int gi_npy_fields(gpuimg_ctx *cx, const struct gi_npy_header *header, const char *const *names,
+                  struct gi_npy_field *fields, size_t count, size_t *record_size)
+{
+    struct text text = {header->descr.data + 1, header->descr.data + header->descr.size};
+    memset(fields, 0, count * sizeof *fields);
+    for (*record_size = 0; !take(&text, "]"); take(&text, ",")) {
+        struct gi_npy_field field;
+        if (!take_field(&text, &field) || field.size * field.count + *record_size > GI_MAX_SIDE)
+            return gi_fail(cx, GPUIMG_INPUT,
+                           "the NPY records are nested, huge or hold objects; save only their numeric fields");
+        field.offset = *record_size;
+        *record_size += field.size * field.count;
+        for (size_t i = 0; i < count; i++)
+            if (field.name.size == strlen(names[i]) && !memcmp(field.name.data, names[i], field.name.size))
+                fields[i] = field;
+    }
+    return GPUIMG_OK;
+}
+
 static int refuse_type(gpuimg_ctx *cx, gpuimg_bytes descr)
 {
     static const struct {
@@ -239,22 +288,32 @@ static int decode(gpuimg_ctx *cx, gpuimg_decoding *job)
 }
 
 /* As numpy.save writes it: version 1, padded with blanks to a multiple of 64 bytes. */
+size_t gi_npy_write_header(char header[GI_NPY_HEADER_ROOM], const char *descr, const char *shape)
+{
+    enum { LENGTH = 8, PREFIX = 10 };
+    size_t used = PREFIX + snprintf(header + PREFIX, GI_NPY_HEADER_ROOM - PREFIX,
+                                    "{'descr': %s, 'fortran_order': False, 'shape': (%s), }", descr, shape);
+    size_t size = GI_ROUND_UP(used + 1, 64);
+    uint16_t length = (uint16_t)(size - PREFIX);
+    memcpy(header, MAGIC "\x01", LENGTH);
+    memcpy(header + LENGTH, &length, sizeof length);
+    memset(header + used, ' ', size - used);
+    header[size - 1] = '\n';
+    return size;
+}
+
 static int encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out)
 {
-    enum { PREFIX = 10, SIZE = 128 };
     const gpuimg_image *image = &job->image;
-    char shape[48], dictionary[SIZE - PREFIX], header[SIZE + 1] = MAGIC "\x01";
+    char descr[8], shape[56], header[GI_NPY_HEADER_ROOM];
     if (image->count > 1)
         snprintf(shape, sizeof shape, "%d, %d, %d, %d", image->count, image->height, image->width, image->channels);
     else if (image->channels > 1)
         snprintf(shape, sizeof shape, "%d, %d, %d", image->height, image->width, image->channels);
     else
         snprintf(shape, sizeof shape, "%d, %d", image->height, image->width);
-    snprintf(dictionary, sizeof dictionary, "{'descr': '%c%.2s', 'fortran_order': False, 'shape': (%s), }",
-             gi_type_size(image->type) == 1 ? '|' : '<', type_codes[image->type], shape);
-    header[PREFIX - 2] = SIZE - PREFIX;
-    snprintf(header + PREFIX, sizeof header - PREFIX, "%-*s\n", SIZE - PREFIX - 1, dictionary);
-    return gi_write_raw(cx, header, SIZE, image, 1, out);
+    snprintf(descr, sizeof descr, "'%c%.2s'", gi_type_size(image->type) == 1 ? '|' : '<', type_codes[image->type]);
+    return gi_write_raw(cx, header, gi_npy_write_header(header, descr, shape), image, 1, out);
 }
 
 static size_t measure(gpuimg_ctx *cx, struct gi_source *source)
