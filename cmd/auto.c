@@ -3,24 +3,23 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* In seconds. The codecs cost the same whichever the device, so they do not come into it. */
+/* In seconds, like the commands' costs measured on an EPYC host.
+ * The codecs cost the same whichever the device, so they do not come into it. */
 static const struct {
     double start_up, margin;
-    double cpu_pass, cpu_tap; /* a sample, on one core */
-    double gpu_transfer;      /* a byte, there and back; the kernels are lost in it */
-    double gpu_image;         /* launches and waits */
+    double gpu_transfer; /* a byte, there and back; the kernels are lost in it */
+    double gpu_image;    /* launches and waits */
 } cost = {
-    .start_up = 0.5,
+    .start_up = 0.36,
     .margin = 1.5,
-    .cpu_pass = 0.15e-9,
-    .cpu_tap = 0.021e-9,
-    .gpu_transfer = 0.1e-9,
+    .gpu_transfer = 0.065e-9,
     .gpu_image = 30e-6,
 };
 
-enum { FILES_SAMPLED = 8 };
+enum { FILES_SAMPLED = 8, FRAME_SAMPLES = 1920 * 1080 * 3 };
 
 double saving_needed(void)
 {
@@ -34,7 +33,7 @@ double saving_on_file(gpuimg_ctx *cx, const struct outlook *outlook, gpuimg_byte
     if (gpuimg_probe(cx, file, &format, &shape))
         return 0;
     double samples = (double)shape.width * shape.height * shape.channels * shape.count;
-    double on_cpu = samples * (outlook->passes * cost.cpu_pass + outlook->taps * cost.cpu_tap) / usable_cores();
+    double on_cpu = samples / FRAME_SAMPLES * outlook->core_ms * 1e-3 / usable_cores();
     double on_gpu = samples * (double)gpuimg_type_size(shape.type) * cost.gpu_transfer + cost.gpu_image;
     return on_cpu - on_gpu;
 }

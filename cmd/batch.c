@@ -24,7 +24,8 @@ struct batch {
     struct chain *chain;
     gpuimg_ctx *cx;
     struct inputs inputs;
-    struct output output;
+    struct outputs outputs;
+    const struct output *single; /* one that holds only one image, if any does */
     struct queue queue;
     struct crew crew;
     struct tally tally;
@@ -33,7 +34,7 @@ struct batch {
     double saving; /* by the GPU, on the inputs seen so far */
     size_t moved_at;
     char *gpu_trouble; /* why -D auto could not have the GPU */
-    size_t added;
+    size_t added;      /* of this shard */
     bool has_too_many_images;
 };
 
@@ -57,7 +58,7 @@ static bool choose_device(struct batch *batch)
         return true;
     if (wanted == DEVICE_AUTO) {
         batch->may_move = true;
-        batch->saving = saving_on_inputs(batch->cx, &batch->output.outlook, &batch->inputs);
+        batch->saving = saving_on_inputs(batch->cx, &batch->outputs.list[RESULT].outlook, &batch->inputs);
         start_gpu_if_worthwhile(batch);
         return true;
     }
@@ -73,7 +74,7 @@ static bool choose_device(struct batch *batch)
 static bool add_item(struct batch *batch, struct item item)
 {
     item.device = batch->device;
-    batch->added++;
+    batch->added += !item.is_another_shard;
     grow_crew(&batch->crew);
     return queue_add(&batch->queue, &item);
 }
@@ -90,12 +91,13 @@ static ptrdiff_t read_stdin(void *queue, void *buffer, size_t size)
 static bool add_frame(struct batch *batch, struct item item)
 {
     if (batch->may_move && item.bytes && (batch->added == 0 || every_stage_is(batch->chain, EXACT))) {
-        batch->saving += saving_on_file(batch->cx, &batch->output.outlook, (gpuimg_bytes){item.bytes, item.size});
+        batch->saving +=
+            saving_on_file(batch->cx, &batch->outputs.list[RESULT].outlook, (gpuimg_bytes){item.bytes, item.size});
         start_gpu_if_worthwhile(batch);
     }
     item.name = item.frame_name = formatted("%08zu", item.frame);
     bool is_wanted = item.status || is_in_shard(item.name, batch->chain->settings.shard);
-    batch->has_too_many_images = is_wanted && item.bytes && batch->added && batch->output.holds_one_image;
+    batch->has_too_many_images = is_wanted && item.bytes && batch->added && batch->single;
     if (is_wanted && !batch->has_too_many_images)
         return add_item(batch, item);
     free(item.frame_name);
@@ -132,23 +134,23 @@ static bool add_input(struct batch *batch, const struct input *input)
     item.is_another_shard = !is_in_shard(item.name, batch->chain->settings.shard);
     if (item.is_another_shard && !item.is_contested)
         return true;
-    batch->has_too_many_images = batch->added && batch->output.holds_one_image;
+    batch->has_too_many_images = !item.is_another_shard && batch->added && batch->single;
     return !batch->has_too_many_images && add_item(batch, item);
 }
 
 /* Before and after */
 
-/* Counts the files of this shard. `*is_done` is whether -U finds the one output file no older than them all. */
+/* Counts the files of this shard. `*is_done` is whether -U finds nothing to do, where they share a file. */
 static size_t count_files(const struct batch *batch, bool *is_done)
 {
     const struct settings *settings = &batch->chain->settings;
-    *is_done = settings->resume && batch->output.destination == TO_FILE && !batch->inputs.has_stream;
+    *is_done = settings->resume && count_outputs(&batch->outputs, TO_FILE) && !batch->inputs.has_stream;
     size_t count = 0;
     for (size_t i = 0; i < batch->inputs.count; i++) {
         const struct input *input = &batch->inputs.list[i];
         if (!input->is_stream && is_in_shard(input_name(input), settings->shard)) {
             count++;
-            *is_done = *is_done && is_up_to_date(input->path, batch->output.path);
+            *is_done = *is_done && is_up_to_date(&batch->outputs, input->path, input_name(input));
         }
     }
     return count;
@@ -156,7 +158,8 @@ static size_t count_files(const struct batch *batch, bool *is_done)
 
 static _Noreturn void refuse_several_images(const struct output *output)
 {
-    usage_error("%s: one file cannot hold several images; give -o a directory, ending in /", output->path);
+    usage_error("%s: one file cannot hold several images; give -%c a directory, ending in /", output->path,
+                option_of(output));
 }
 
 static size_t memory_budget(void)
@@ -204,17 +207,17 @@ static void report_times(const struct batch *batch)
 
 static void run_workers(struct batch *batch, size_t expected)
 {
-    struct output *output = &batch->output;
-    batch->tally.output = output;
+    struct outputs *outputs = &batch->outputs;
+    batch->tally.outputs = outputs;
     batch->tally.queue = &batch->queue;
     batch->tally.expected = expected;
     batch->tally.shows_progress =
-        expected != 1 && isatty(STDERR_FILENO) && !(output->destination == TO_STDOUT && isatty(STDOUT_FILENO));
+        expected != 1 && isatty(STDERR_FILENO) && !(count_outputs(outputs, TO_STDOUT) && isatty(STDOUT_FILENO));
 
     size_t slots = batch->device == GPUIMG_CPU ? SLOTS_PER_CPU_THREAD : SLOTS_PER_THREAD;
     queue_init(&batch->queue, slots * (size_t)batch->chain->settings.threads, memory_budget(), commit_item,
                &batch->tally);
-    init_crew(&batch->crew, batch->chain, &batch->queue, output, expected);
+    init_crew(&batch->crew, batch->chain, &batch->queue, outputs, expected);
     for (size_t i = 0; i < batch->inputs.count && add_input(batch, &batch->inputs.list[i]);)
         i++;
     queue_close(&batch->queue);
@@ -229,35 +232,54 @@ static bool succeeded(const struct output *output, int write_error)
     return !write_error;
 }
 
+static bool start_outputs(struct outputs *outputs)
+{
+    for (struct output *output = outputs->list; output < outputs->list + outputs->count; output++)
+        if (!succeeded(output, start_output(output)))
+            return false;
+    return true;
+}
+
+static bool end_outputs(struct outputs *outputs, bool keep)
+{
+    bool are_whole = true;
+    for (struct output *output = outputs->list; output < outputs->list + outputs->count; output++)
+        are_whole &= succeeded(output, end_output(output, keep));
+    return are_whole;
+}
+
 int run_batch(struct chain *chain, gpuimg_ctx *cx)
 {
     /* Never torn down: closing CUDA streams and freeing names one by one would only delay the exit. */
     static struct batch batch;
     batch = (struct batch){.chain = chain, .cx = cx, .tally.start = seconds_now()};
-    struct output *output = &batch.output;
+    struct outputs *outputs = &batch.outputs;
 
-    plan_output(output, chain, &batch.inputs);
-    list_inputs(chain, output->exists ? &output->status : NULL, &batch.inputs);
+    plan_outputs(outputs, chain, &batch.inputs);
+    for (int role = 0; role < outputs->count; role++)
+        if (outputs->list[role].holds_one_image)
+            batch.single = &outputs->list[role];
+    list_inputs(chain, &batch.inputs);
     bool is_done;
     size_t files = count_files(&batch, &is_done);
-    if (files > 1 && output->holds_one_image)
-        refuse_several_images(output);
+    if (files > 1 && batch.single)
+        refuse_several_images(batch.single);
     if (is_done || (files == 0 && !batch.inputs.has_stream))
         return batch.inputs.incomplete ? EXIT_FAILURE : EXIT_SUCCESS;
-    mark_contested(output, &batch.inputs);
+    mark_contested(outputs, &batch.inputs);
 
     /* Failed writes come back as errors, so that the run can stop in good order. */
     sighandler_t on_closed_pipe = signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    if (output->destination != TO_STDOUT)
+    if (count_outputs(outputs, TO_STDOUT) < outputs->count)
         guard_drafts();
-    if (!choose_device(&batch) || !prepare_chain(chain, cx) || !succeeded(output, start_output(output)))
+    if (!choose_device(&batch) || !prepare_chain(chain, cx) || !start_outputs(outputs))
         return EXIT_FAILURE;
 
     run_workers(&batch, batch.inputs.has_stream ? 0 : files);
-    bool is_whole = succeeded(output, end_output(output, !batch.tally.is_halted && !batch.has_too_many_images));
+    bool is_whole = end_outputs(outputs, !batch.tally.is_halted && !batch.has_too_many_images);
     if (batch.has_too_many_images)
-        refuse_several_images(output);
+        refuse_several_images(batch.single);
     if (chain->settings.verbose) {
         report_device(&batch);
         report_times(&batch);

@@ -1,5 +1,6 @@
 #include "chain.h"
 
+#include "names.h"
 #include "read.h"
 #include "report.h"
 
@@ -15,16 +16,34 @@ static char *explain(const struct stage *stage, gpuimg_ctx *cx)
         if (strcmp(argument->option->member, member) != 0)
             continue;
         if (names_a_file(argument))
-            return formatted("%s: %s", argument->text, gpuimg_error(cx));
+            return formatted("%s: %s", label_of(argument->text), gpuimg_error(cx));
         if (argument->option->letter)
             return formatted("-%c: %s", argument->option->letter, gpuimg_error(cx));
     }
     return formatted("%s: %s", stage->command->name, gpuimg_error(cx));
 }
 
+static void load_kernels(const struct stage *stage, gpuimg_ctx *cx)
+{
+    for (int i = 0; i < stage->argument_count; i++) {
+        const struct argument *argument = &stage->arguments[i];
+        if (!names_a_kernel(argument))
+            continue;
+        gpuimg_bytes text;
+        if (!load_file(cx, argument->text, &text))
+            exit(EXIT_FAILURE);
+        if (gpuimg_parse_kernel(cx, text, (gpuimg_matrix *)((char *)stage->params + argument->option->offset))) {
+            report("%s: %s", label_of(argument->text), gpuimg_error(cx));
+            exit(EXIT_FAILURE);
+        }
+        gpuimg_free(cx, text.data);
+    }
+}
+
 void check_chain(const struct chain *chain, gpuimg_ctx *cx)
 {
     for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
+        load_kernels(stage, cx);
         if (stage->command->check && stage->command->check(cx, stage->params)) {
             char *why = explain(stage, cx);
             report("%s", why);
@@ -36,14 +55,15 @@ void check_chain(const struct chain *chain, gpuimg_ctx *cx)
 
 static bool load_argument(struct argument *argument, gpuimg_ctx *cx)
 {
+    gpuimg_bytes file;
     gpuimg_image decoded;
-    if (!load_image(cx, argument->text, &decoded))
+    if (!load_file(cx, argument->text, &file) || !decode_file(cx, argument->text, file, &decoded))
         return false;
     int status = argument->option->syntax == MASK ? gpuimg_mask(cx, &decoded, &argument->image)
                                                   : gpuimg_copy(cx, &decoded, gpuimg_device(cx), &argument->image);
     /* The workers read it on streams of their own. */
     if (status || gpuimg_wait(cx)) {
-        report("%s: %s", argument->text, gpuimg_error(cx));
+        report("%s: %s", label_of(argument->text), gpuimg_error(cx));
         return false;
     }
     gpuimg_free(cx, decoded.data);
@@ -55,16 +75,19 @@ bool prepare_chain(struct chain *chain, gpuimg_ctx *cx)
 {
     for (struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
         for (int i = 0; i < stage->argument_count; i++)
-            if (names_a_file(&stage->arguments[i]) && !load_argument(&stage->arguments[i], cx))
+            if (names_an_image(&stage->arguments[i]) && !load_argument(&stage->arguments[i], cx))
                 return false;
     return true;
 }
 
-int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value, char **why)
+int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value,
+              gpuimg_image *plot, char **why)
 {
     for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
-        struct flow flow = {.source = *source, .in = *value, .out.kind = stage->command->gives};
+        struct flow flow = {.source = *source, .in = *value, .out.kind = stage->gives};
         int status = stage->command->run(cx, stage->params, &flow);
+        if (!status && chain->settings.plot && flow.out.kind == VALUE_KEYPOINTS)
+            status = gpuimg_draw_keypoints(cx, &flow.out.keypoints, &flow.in.image, plot);
         if (status || flow.out.kind != VALUE_IMAGE || flow.out.image.data != value->image.data)
             gpuimg_free(cx, value->image.data);
         if (status) {

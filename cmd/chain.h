@@ -15,6 +15,7 @@ struct stage {
     const struct command *command;
     const struct kind *kind;
     void *params;
+    enum value_kind gives;
     struct argument *arguments;
     int argument_count;
 };
@@ -29,19 +30,36 @@ struct chain {
 
 /* Exits on bad usage. Returns false if the command line asked for help or the version, which is then printed. */
 bool parse_chain(int argc, char **argv, struct chain *chain);
-/* Exits on what the library finds wrong with the parameters. */
+/* Loads kernels into `cx`, and exits on what the library finds wrong with them or with the parameters. */
 void check_chain(const struct chain *chain, gpuimg_ctx *cx);
 /* Loads masks and operands onto the device of `cx`, which must outlast the run. Reports a failure. */
 bool prepare_chain(struct chain *chain, gpuimg_ctx *cx);
-/* Replaces `value` by the last stage's result. On failure, `*why` is a message to free. */
-int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value, char **why);
+/* Replaces `value` by the last stage's result, and draws that in `plot` if there is a -P.
+ * On failure, `*why` is a message to free. */
+int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value,
+              gpuimg_image *plot, char **why);
 
 struct outlook foresee_chain(const struct chain *chain);
 bool every_stage_is(const struct chain *chain, enum command_flags flag);
 
-static inline bool names_a_file(const struct argument *argument)
+static inline enum value_kind chain_gives(const struct chain *chain)
+{
+    return chain->stages[chain->length - 1].gives;
+}
+
+static inline bool names_an_image(const struct argument *argument)
 {
     return argument->text && (argument->option->syntax == IMAGE || argument->option->syntax == MASK);
+}
+
+static inline bool names_a_kernel(const struct argument *argument)
+{
+    return argument->text && argument->option->syntax == KERNEL;
+}
+
+static inline bool names_a_file(const struct argument *argument)
+{
+    return names_an_image(argument) || names_a_kernel(argument);
 }
 
 #endif

@@ -4,18 +4,19 @@
 
 #include "settings.h"
 
-#define COMMANDS(X) X(filter) X(bitwise) X(pow) X(convert) X(info) X(compare) X(devices)
+#define COMMANDS(X) X(filter) X(bitwise) X(pow) X(convert) X(harris) X(info) X(compare) X(devices)
 
 #define UNUSED __attribute__((unused))
 
-enum value_kind { VALUE_IMAGE, VALUE_TEXT };
+enum value_kind { VALUE_IMAGE, VALUE_KEYPOINTS, VALUE_TEXT };
 
 /* What passes from stage to stage. */
 struct value {
     enum value_kind kind;
     union {
-        gpuimg_image image; /* the context owns its data */
-        char *text;         /* from malloc */
+        gpuimg_image image;         /* the context owns its data */
+        gpuimg_keypoints keypoints; /* likewise */
+        char *text;                 /* from malloc */
     };
 };
 
@@ -33,8 +34,8 @@ struct flow {
 
 /* What can be told of a chain without an image. Each stage brings it up to date in turn. */
 struct outlook {
-    double passes, taps; /* the work for each sample, which auto.c prices */
-    gpuimg_type type;    /* of the result; GPUIMG_DEFAULT_TYPE for the input's */
+    double core_ms;   /* what one core would take over a 1080p RGB frame; auto.c scales it */
+    gpuimg_type type; /* of the result; GPUIMG_DEFAULT_TYPE for the input's */
     bool two_level;
 };
 
@@ -62,6 +63,7 @@ struct command {
 
     /* A stage of a chain. Many threads run it at once, with the same `params`. */
     enum value_kind takes, gives;
+    enum value_kind (*gives_with)(const void *params); /* instead of `gives`, where the options decide */
     unsigned flags;
     int (*check)(gpuimg_ctx *cx, const void *params);             /* optional */
     void (*foresee)(const void *params, struct outlook *outlook); /* optional */

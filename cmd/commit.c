@@ -1,5 +1,6 @@
 #include "commit.h"
 
+#include "names.h"
 #include "report.h"
 
 #include <errno.h>
@@ -16,7 +17,7 @@ static void report_on(const struct item *item, const char *text)
 
 static void halt(struct tally *tally, const char *subject, const char *cause)
 {
-    bool can_resume = tally->output->destination == TO_DIRECTORY && tally->expected;
+    bool can_resume = count_outputs(tally->outputs, TO_DIRECTORY) == tally->outputs->count && tally->expected;
     /* A reader that has had enough is not news. */
     if (!tally->pipe_is_closed)
         report("%s: %s%s", subject, cause, can_resume ? "; stopped (run again with -U to resume)" : "");
@@ -24,10 +25,33 @@ static void halt(struct tally *tally, const char *subject, const char *cause)
     queue_stop(tally->queue);
 }
 
-/* Returns whether the item came out well. */
-static bool settle(struct tally *tally, struct item *item)
+/* These two return whether all went well. */
+
+static bool settle_product(struct tally *tally, struct output *output, const struct item *item)
 {
-    struct output *output = tally->output;
+    const struct product *product = &item->products[output->role];
+    const char *path = product->path;
+    const char *rival = item->is_contested && path ? claim_output(output, path, item->path) : NULL;
+    if (rival && !item->is_another_shard) {
+        report("%s: not %s, since %s is the output of %s; rename one of them, or run them apart", label_of(item->path),
+               output->role == PLOT ? "drawn" : "written", path, label_of(rival));
+        return false;
+    }
+
+    int error = product->write_error;
+    if (product->content.data)
+        error = path ? write_file(output, path, product->content) : append_output(output, product->content);
+    if (error && (!path || stops_the_run(error))) {
+        tally->pipe_is_closed = error == EPIPE && output->destination == TO_STDOUT;
+        halt(tally, path ? path : output->path, describe_write_error(error));
+    } else if (error) {
+        report("%s: %s: %s", label_of(item->path), path, describe_write_error(error));
+    }
+    return !error;
+}
+
+static bool settle(struct tally *tally, const struct item *item)
+{
     if (item->status == GPUIMG_DEVICE) {
         halt(tally, "GPU", item->message);
         return false;
@@ -36,26 +60,14 @@ static bool settle(struct tally *tally, struct item *item)
         report_on(item, item->message);
         return false;
     }
-    const char *rival = item->is_contested ? claim_output(output, item) : NULL;
-    if (rival && !item->is_another_shard) {
-        report("%s: not written, since %s is the output of %s; rename one of them, or run them apart", item->path,
-               item->output, rival);
-        return false;
-    }
-
-    int error = item->write_error;
-    if (item->result.data)
-        error = item->output ? write_file(output, item->output, item->result) : append_output(output, item->result);
-    if (error && (!item->output || stops_the_run(error))) {
-        tally->pipe_is_closed = error == EPIPE && output->destination == TO_STDOUT;
-        halt(tally, item->output ? item->output : output->path, describe_write_error(error));
-    } else if (error) {
-        report("%s: %s: %s", item->path, item->output, describe_write_error(error));
-    } else if (item->message && !tally->is_noted[item->note_topic]) {
+    bool went_well = true;
+    for (int role = 0; role < tally->outputs->count && !tally->is_halted; role++)
+        went_well &= settle_product(tally, &tally->outputs->list[role], item);
+    if (went_well && item->message && !tally->is_noted[item->note_topic]) {
         tally->is_noted[item->note_topic] = true;
         report_on(item, item->message);
     }
-    return !error;
+    return went_well;
 }
 
 void commit_item(void *owner, struct item *item)

@@ -6,7 +6,7 @@
 #include "queue.h"
 
 struct tally {
-    struct output *output;
+    struct outputs *outputs;
     struct queue *queue;
     size_t expected; /* items; 0 where it is not known */
     size_t written, skipped, failed;

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { WRAP_COLUMN = 70 };
+
 void print_overview(void)
 {
     puts("usage: gpuimg COMMAND [KIND] [options] [FILE...]\n"
@@ -13,9 +15,13 @@ void print_overview(void)
          "commands in one process.\n\n"
          "Commands:");
     for (const struct command *const *command = commands; *command; command++) {
-        printf("  %-10s%s", (*command)->name, (*command)->summary);
-        for (const struct kind *kind = (*command)->kinds; kind && kind->name; kind++)
-            printf("%s%s", kind == (*command)->kinds ? ": " : ", ", kind->name);
+        int column = printf("  %-10s%s", (*command)->name, (*command)->summary);
+        for (const struct kind *kind = (*command)->kinds; kind && kind->name; kind++) {
+            putchar(kind == (*command)->kinds ? ':' : ',');
+            if (column > WRAP_COLUMN)
+                column = printf("\n%11s", "");
+            column += printf(" %s", kind->name) + 1;
+        }
         putchar('\n');
     }
     puts("\nExamples:\n"

@@ -2,6 +2,7 @@
 
 #include "names.h"
 #include "report.h"
+#include "write.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,7 +15,8 @@
 struct lister {
     struct inputs *inputs;
     const struct settings *settings;
-    const struct stat *avoid;
+    struct stat avoided[2]; /* the directories of -o and -P */
+    int avoided_count;
     size_t foreign_pictures, unvisited_directories;
 };
 
@@ -48,7 +50,16 @@ static int type_of_entry(DIR *directory, const struct dirent *entry)
 static bool is_avoided(const struct lister *lister, DIR *directory, const char *name)
 {
     struct stat status;
-    return lister->avoid && fstatat(dirfd(directory), name, &status, 0) == 0 && same_file(&status, lister->avoid);
+    for (int i = 0; i < lister->avoided_count; i++)
+        if (fstatat(dirfd(directory), name, &status, 0) == 0 && same_file(&status, &lister->avoided[i]))
+            return true;
+    return false;
+}
+
+static void avoid(struct lister *lister, const char *path)
+{
+    if (path && stat(path, &lister->avoided[lister->avoided_count]) == 0)
+        lister->avoided_count++;
 }
 
 static void read_directory(struct lister *lister, const char *path, unsigned name_offset, struct inputs *pending)
@@ -126,8 +137,8 @@ static void add_path(struct lister *lister, const char *path)
 
 static void add_list(struct lister *lister, const char *path)
 {
-    bool is_stdin = strcmp(path, "-") == 0, by_lines = !lister->settings->nul_separated, is_empty = true;
-    const char *label = is_stdin ? "stdin" : path, *trouble = NULL;
+    bool is_stdin = names_stdin(path), by_lines = !lister->settings->nul_separated, is_empty = true;
+    const char *label = label_of(path), *trouble = NULL;
     FILE *file = is_stdin ? stdin : fopen(path, "r");
     if (!file) {
         fail(lister, label, strerror(errno));
@@ -169,25 +180,13 @@ static void add_stream(struct inputs *inputs)
     inputs->has_stream = true;
 }
 
-static void check_stdin_has_one_use(const struct chain *chain)
+void list_inputs(const struct chain *chain, struct inputs *inputs)
 {
-    const char *list = chain->settings.list;
-    int uses = list ? strcmp(list, "-") == 0 : chain->operand_count == 0;
-    for (int i = 0; i < chain->operand_count; i++)
-        uses += strcmp(chain->operands[i], "-") == 0;
-    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
-        for (int i = 0; i < stage->argument_count; i++)
-            uses += names_a_file(&stage->arguments[i]) && strcmp(stage->arguments[i].text, "-") == 0;
-    if (uses > 1)
-        usage_error("stdin: can be read only once; name a file for its other use");
-}
-
-void list_inputs(const struct chain *chain, const struct stat *avoid, struct inputs *inputs)
-{
-    struct lister lister = {.inputs = inputs, .settings = &chain->settings, .avoid = avoid};
-    check_stdin_has_one_use(chain);
+    struct lister lister = {.inputs = inputs, .settings = &chain->settings};
+    avoid(&lister, chain->settings.output);
+    avoid(&lister, chain->settings.plot);
     for (int i = 0; i < chain->operand_count; i++) {
-        if (strcmp(chain->operands[i], "-") == 0)
+        if (names_stdin(chain->operands[i]))
             add_stream(inputs);
         else
             add_path(&lister, chain->operands[i]);

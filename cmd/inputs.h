@@ -4,8 +4,6 @@
 
 #include "chain.h"
 
-#include <sys/stat.h>
-
 struct input {
     char *path;
     unsigned name_offset; /* from here, `path` is relative to its directory operand; else it is the base name */
@@ -20,19 +18,13 @@ struct inputs {
     bool incomplete; /* a directory or the list gave trouble, which has been reported */
 };
 
-/* `avoid` is a directory not to descend into, or NULL. */
-void list_inputs(const struct chain *chain, const struct stat *avoid, struct inputs *inputs);
+void list_inputs(const struct chain *chain, struct inputs *inputs);
 /* Bytewise, by path. */
 void sort_inputs(struct input *list, size_t count);
 
 static inline const char *input_name(const struct input *input)
 {
     return input->path + input->name_offset;
-}
-
-static inline bool same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 bool is_in_shard(const char *name, struct shard shard);

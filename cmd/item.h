@@ -3,6 +3,17 @@
 
 #include "gpuimg.h"
 
+/* What a run writes: the result, and with -P a drawing of it. */
+enum role { RESULT, PLOT, ROLE_COUNT };
+
+/* What an item has for one output. */
+struct product {
+    char *path;           /* in an output directory */
+    gpuimg_bytes content; /* what is still to be written */
+    void *copy;           /* holds `content`, if that must outlast the worker's run */
+    int write_error;      /* an errno */
+};
+
 /* One image on its way from the list to its output. It owns what its `char *` members point to. */
 struct item {
     /* From the producer */
@@ -19,13 +30,10 @@ struct item {
 
     /* From the worker */
     bool is_skipped;
-    char *output;        /* the path, in an output directory */
-    gpuimg_bytes result; /* what is still to be written */
-    void *result_copy;   /* holds `result`, if that must outlast the worker's run */
+    struct product products[ROLE_COUNT];
     int status;
-    int write_error; /* an errno */
-    char *message;   /* why it failed, or else a note */
-    int note_topic;  /* below NOTE_TOPICS; a run gives one note on each */
+    char *message;  /* why it failed, or else a note */
+    int note_topic; /* below NOTE_TOPICS; a run gives one note on each */
 
     /* The queue's */
     size_t drawn;

@@ -5,6 +5,16 @@
 #include <string.h>
 #include <strings.h>
 
+bool names_stdin(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+const char *label_of(const char *path)
+{
+    return names_stdin(path) ? "stdin" : path;
+}
+
 const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -4,6 +4,10 @@
 
 #include "gpuimg.h"
 
+/* Whether `path` is "-". */
+bool names_stdin(const char *path);
+/* What messages call an input. */
+const char *label_of(const char *path);
 const char *base_name(const char *path);
 /* What follows the last dot of the base name, or NULL. */
 const char *extension_of(const char *path);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 const char *const type_names[] = {"u8", "s8", "u16", "s16", "s32", "f32", "f64", NULL};
+const char *const border_names[] = {"reflect101", "reflect", "replicate", "wrap", "constant", NULL};
 
 /* Each scan_ function moves `*at` past what it accepts. */
 
@@ -46,7 +47,7 @@ static bool scan_choice(const char **at, const struct option_spec *option, int *
 {
     for (int i = 0; option->choices[i]; i++) {
         if (strcmp(*at, option->choices[i]) == 0) {
-            *value = (int)option->min + i;
+            *value = option->values ? option->values[i] : (int)option->min + i;
             *at += strlen(*at);
             return true;
         }

@@ -22,6 +22,7 @@ enum syntax {
     DEVICE,   /* int: DEVICE_AUTO, GPUIMG_CPU or a GPU's number */
     IMAGE,    /* const gpuimg_image *: a file, loaded before the first input */
     MASK,     /* the same, through gpuimg_mask */
+    KERNEL,   /* gpuimg_matrix: a text file, loaded before the parameters are checked */
 };
 
 enum { DEVICE_AUTO = GPUIMG_CPU - 1 };
@@ -40,19 +41,25 @@ struct option_spec {
     const char *help;
     double min, max; /* of each number; unbounded if both are 0 */
     const char *const *choices;
+    const int *values; /* of the choices, where they do not count up from `min` */
     bool required;
-    char unless; /* this option stands in for a required one */
+    char unless;   /* this option stands in for a required one */
+    char not_with; /* this option would leave it nothing to do */
 };
 
 #define MEMBER(type, name) .offset = offsetof(type, name), .member = #name
 
-extern const char *const type_names[];
+extern const char *const type_names[], *const border_names[];
+#define BORDER_OPTION(params, text)                                                                                    \
+    {                                                                                                                  \
+        'b', CHOICE, "BORDER", MEMBER(params, border), text, .min = GPUIMG_REFLECT101, .choices = border_names         \
+    }
 #define TYPE_OPTION(params, text)                                                                                      \
     {                                                                                                                  \
         't', CHOICE, "TYPE", MEMBER(params, type), text, .min = GPUIMG_U8, .choices = type_names                       \
     }
 
-/* Stores what `text` says in the option's member of `params`, or exits, blaming `subject`. Not for IMAGE or MASK. */
+/* Stores what `text` says in the option's member of `params`, or exits, blaming `subject`. Not for files. */
 void parse_option(const struct option_spec *option, const char *subject, const char *text, void *params);
 
 /* "a, b or c", to free. */

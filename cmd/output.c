@@ -13,47 +13,98 @@
 static void take_format_from_name(struct output *output)
 {
     gpuimg_format named = format_of_name(output->path);
-    bool has_extension = extension_of(output->path);
-    if (output->is_text) {
-        if (named)
-            usage_error("%s: the result is text, not an image; give -o another name", output->path);
-        return;
-    }
+    if (output->kind == VALUE_TEXT && named)
+        usage_error("%s: the result is text, not an image; give -o another name", output->path);
+    if (output->kind == VALUE_KEYPOINTS && ((named && named != GPUIMG_NPY) || names_foreign_picture(output->path)))
+        usage_error("%s: keypoints are written as text or NPY; -P draws them over the picture", output->path);
     if (named && output->format && named != output->format)
         usage_error("-F: %s goes against the name %s; leave -F out", gpuimg_format_name(output->format), output->path);
-    if (has_extension && !named && !output->format)
+    if (named)
+        output->format = named;
+    if (output->kind == VALUE_IMAGE && extension_of(output->path) && !output->format)
         usage_error("%s: gpuimg does not write this format; end the name in .png, .jpg, .pnm or .npy, "
                     "or in / for a directory",
                     output->path);
-    if (named)
-        output->format = named;
-    output->holds_one_image = has_extension;
+    output->holds_one_image = output->format && extension_of(output->path);
 }
 
-void plan_output(struct output *output, const struct chain *chain, const struct inputs *inputs)
+static void plan_output(struct output *output, const char *path)
 {
-    const char *path = chain->settings.output;
-    *output = (struct output){
-        .chain = chain,
-        .inputs = inputs,
-        .path = "stdout",
-        .is_text = chain->stages[chain->length - 1].command->gives == VALUE_TEXT,
-        .format = chain->settings.format,
-        .outlook = foresee_chain(chain),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-    };
     if (path && strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0) {
         output->path = path;
         output->exists = stat(path, &output->status) == 0;
         bool is_directory = !*base_name(path) || (output->exists && S_ISDIR(output->status.st_mode));
         output->destination = is_directory ? TO_DIRECTORY : TO_FILE;
+    } else {
+        output->path = "stdout";
+        output->exists = fstat(STDOUT_FILENO, &output->status) == 0;
     }
     if (output->destination == TO_FILE)
         take_format_from_name(output);
+    output->is_text = output->kind != VALUE_IMAGE && !output->format;
     if (output->destination == TO_STDOUT && !output->is_text && isatty(STDOUT_FILENO))
-        usage_error("stdout: pixels are not written to a terminal; use -o, or a pipe");
-    if (output->destination == TO_STDOUT && chain->settings.resume)
-        usage_error("-U: there is no output to compare with; add -o");
+        usage_error("stdout: %s not written to a terminal; give -%c a file, or use a pipe",
+                    output->kind == VALUE_IMAGE ? "pixels are" : "NPY is", option_of(output));
+    if (output->destination == TO_STDOUT && output->chain->settings.resume)
+        usage_error("-U: there is no output to compare with; give -%c a file or a directory", option_of(output));
+}
+
+/* Whether writing `path` would spoil the output's one file, or its stdout. `existing` may be NULL. */
+static bool takes_place_of(const struct output *output, const char *path, const struct stat *existing)
+{
+    if (output->destination == TO_DIRECTORY || (existing && S_ISCHR(existing->st_mode)))
+        return false;
+    if (output->destination == TO_FILE)
+        return same_target(path, output->path);
+    return existing && output->exists && same_file(existing, &output->status);
+}
+
+static void check_apart(const struct output *result, const struct output *plot)
+{
+    if (result->destination == TO_STDOUT && plot->destination == TO_STDOUT)
+        usage_error("-P: stdout cannot take both the result and its drawing; give -o or -P a file");
+    const struct output *file = plot->destination == TO_FILE ? plot : result;
+    if (file->destination == TO_FILE && takes_place_of(file->other, file->path, file->exists ? &file->status : NULL))
+        usage_error("%s: would get both the result and its drawing; give -P another place", file->path);
+}
+
+void plan_outputs(struct outputs *outputs, const struct chain *chain, const struct inputs *inputs)
+{
+    const struct settings *settings = &chain->settings;
+    enum value_kind kind = chain_gives(chain);
+    if (settings->plot && kind != VALUE_KEYPOINTS)
+        usage_error("-P: there are no keypoints to draw; -o writes this result");
+    if (kind == VALUE_KEYPOINTS && settings->format && settings->format != GPUIMG_NPY)
+        usage_error("-F: keypoints are written as text or NPY; -P draws them over the picture");
+    if (kind == VALUE_TEXT && settings->format)
+        usage_error("-F: the result is text, not an image; leave -F out");
+
+    struct output *result = &outputs->list[RESULT], *plot = &outputs->list[PLOT];
+    *result = (struct output){
+        .chain = chain,
+        .inputs = inputs,
+        .other = settings->plot ? plot : NULL,
+        .kind = kind,
+        .format = settings->format,
+        .outlook = foresee_chain(chain),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    *plot = (struct output){
+        .chain = chain, .inputs = inputs, .other = result, .role = PLOT, .lock = PTHREAD_MUTEX_INITIALIZER};
+    outputs->count = settings->plot ? 2 : 1;
+    plan_output(result, settings->output);
+    if (settings->plot) {
+        plan_output(plot, settings->plot);
+        check_apart(result, plot);
+    }
+}
+
+int count_outputs(const struct outputs *outputs, enum destination destination)
+{
+    int count = 0;
+    for (int role = 0; role < outputs->count; role++)
+        count += outputs->list[role].destination == destination;
+    return count;
 }
 
 /* Formats and names */
@@ -62,6 +113,8 @@ static gpuimg_format preferred_format(const struct output *output, gpuimg_format
 {
     if (output->destination != TO_DIRECTORY)
         return GPUIMG_PNM;
+    if (output->role == PLOT && input_format == GPUIMG_NPY)
+        return GPUIMG_PNG;
     return input_format == GPUIMG_JPEG && output->outlook.two_level ? GPUIMG_PNG : input_format;
 }
 
@@ -82,9 +135,12 @@ static char *with_extension(const struct output *output, const char *name, size_
 
 char *output_path(const struct output *output, const char *name, gpuimg_format input_format, gpuimg_format format)
 {
-    if (output->is_text)
-        return with_extension(output, name, strlen(name), "txt");
-    if (format == format_of_name(name) || (format == input_format && !output->format))
+    if (output->kind != VALUE_IMAGE)
+        return with_extension(output, name, strlen(name), output->is_text ? "txt" : gpuimg_format_name(output->format));
+    /* A drawing may lie beside the results, so it never keeps a name that one of them could have. */
+    const char *extension = extension_of(name);
+    bool is_reserved = output->role == PLOT && extension && (!strcmp(extension, "txt") || !strcmp(extension, "npy"));
+    if (format == format_of_name(name) || (format == input_format && !output->format && !is_reserved))
         return join_path(output->path, name);
     return with_extension(output, name, stem_length(name), gpuimg_format_name(format));
 }
@@ -97,7 +153,7 @@ char *expected_output_path(const struct output *output, const char *name)
     return output_path(output, name, input_format, choose_format(output, input_format, &result));
 }
 
-bool is_up_to_date(const char *input_path, const char *output_path)
+static bool is_no_older(const char *input_path, const char *output_path)
 {
     struct stat in, out;
     if (stat(output_path, &out) || stat(input_path, &in) || !S_ISREG(in.st_mode) || !S_ISREG(out.st_mode) ||
@@ -105,6 +161,17 @@ bool is_up_to_date(const char *input_path, const char *output_path)
         return false;
     return out.st_mtim.tv_sec != in.st_mtim.tv_sec ? out.st_mtim.tv_sec > in.st_mtim.tv_sec
                                                    : out.st_mtim.tv_nsec >= in.st_mtim.tv_nsec;
+}
+
+bool is_up_to_date(const struct outputs *outputs, const char *path, const char *name)
+{
+    bool is_done = true;
+    for (const struct output *output = outputs->list; is_done && output < outputs->list + outputs->count; output++) {
+        char *expected = output->destination == TO_DIRECTORY ? expected_output_path(output, name) : NULL;
+        is_done = is_no_older(path, expected ? expected : output->path);
+        free(expected);
+    }
+    return is_done;
 }
 
 /* Two inputs, one output. An output's extension is known only with its result, so inputs that share a stem take
@@ -122,9 +189,33 @@ static int by_stem(const void *first, const void *second)
     return order ? order : (a->length > b->length) - (a->length < b->length);
 }
 
-void mark_contested(const struct output *output, struct inputs *inputs)
+static void claim_by_name(struct output *output, const struct inputs *inputs)
 {
-    if (output->destination != TO_DIRECTORY || inputs->count < 2)
+    struct input *sorted = must(calloc(inputs->count, sizeof *sorted));
+    sort_inputs(memcpy(sorted, inputs->list, inputs->count * sizeof *sorted), inputs->count);
+    for (const struct input *input = sorted; input < sorted + inputs->count; input++) {
+        if (input->is_contested && !input->is_stream) {
+            char *expected = expected_output_path(output, input_name(input));
+            claim_output(output, expected, input->path);
+            free(expected);
+        }
+    }
+    free(sorted);
+}
+
+/* The first by name wins, in whatever order a list gave them. Where that order shows, on stdout or in a shared file,
+ * it must stay, so the names are given out beforehand. */
+static void favour_first_by_name(struct outputs *outputs, struct inputs *inputs)
+{
+    if (count_outputs(outputs, TO_DIRECTORY) == outputs->count)
+        sort_inputs(inputs->list, inputs->count);
+    else
+        claim_by_name(&outputs->list[outputs->list[RESULT].destination == TO_DIRECTORY ? RESULT : PLOT], inputs);
+}
+
+void mark_contested(struct outputs *outputs, struct inputs *inputs)
+{
+    if (!count_outputs(outputs, TO_DIRECTORY) || inputs->count < 2)
         return;
     struct stem *stems = must(calloc(inputs->count, sizeof *stems));
     for (size_t i = 0; i < inputs->count; i++) {
@@ -137,8 +228,8 @@ void mark_contested(const struct output *output, struct inputs *inputs)
         if (by_stem(&stems[i - 1], &stems[i]) == 0)
             has_rivals = stems[i - 1].input->is_contested = stems[i].input->is_contested = true;
     free(stems);
-    if (has_rivals) /* the first by name wins, in whatever order a list gave them */
-        sort_inputs(inputs->list, inputs->count);
+    if (has_rivals)
+        favour_first_by_name(outputs, inputs);
 }
 
 struct claim {
@@ -151,13 +242,13 @@ static int by_output(const void *a, const void *b)
     return strcmp(((const struct claim *)a)->output, ((const struct claim *)b)->output);
 }
 
-const char *claim_output(struct output *output, const struct item *item)
+const char *claim_output(struct output *output, const char *path, const char *input)
 {
-    struct claim **earlier = tfind(&(struct claim){.output = item->output}, &output->claims, by_output);
+    struct claim **earlier = tfind(&(struct claim){.output = (char *)path}, &output->claims, by_output);
     if (earlier)
-        return (*earlier)->input;
+        return (*earlier)->input == input ? NULL : (*earlier)->input;
     struct claim *claim = must(malloc(sizeof *claim));
-    *claim = (struct claim){must(strdup(item->output)), item->path};
+    *claim = (struct claim){must(strdup(path)), input};
     must(tsearch(claim, &output->claims, by_output));
     return NULL;
 }
@@ -197,9 +288,9 @@ static void gather_input_ids(struct output *output)
     for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
         for (int i = 0; i < stage->argument_count; i++)
             if (names_a_file(&stage->arguments[i]))
-                add_input_id(output, stage->arguments[i].text, strcmp(stage->arguments[i].text, "-") == 0);
+                add_input_id(output, stage->arguments[i].text, names_stdin(stage->arguments[i].text));
     if (chain->settings.list)
-        add_input_id(output, chain->settings.list, strcmp(chain->settings.list, "-") == 0);
+        add_input_id(output, chain->settings.list, names_stdin(chain->settings.list));
     qsort(output->input_ids, output->input_id_count, sizeof *output->input_ids, by_id);
 }
 
@@ -221,9 +312,11 @@ static bool is_an_input(struct output *output, const struct stat *status)
 const char *describe_write_error(int error)
 {
     if (error == WOULD_REPLACE_INPUT)
-        return "is an input, and an output never replaces one; give -o another place";
+        return "is an input, and an output never replaces one; write to another place";
+    if (error == WOULD_REPLACE_OTHER_OUTPUT)
+        return "would get both the result and a drawing; give -P another place";
     if (error == WOULD_GO_TO_TERMINAL)
-        return "pixels are not written to a terminal; give -o a file";
+        return "only text is written to a terminal; name a file";
     return strerror(error);
 }
 
@@ -238,6 +331,8 @@ static int open_unless_input(struct output *output, struct draft *draft, const c
     bool exists = stat(path, &status) == 0;
     if (exists && is_an_input(output, &status))
         return WOULD_REPLACE_INPUT;
+    if (output->other && takes_place_of(output->other, path, exists ? &status : NULL))
+        return WOULD_REPLACE_OTHER_OUTPUT;
     int error = open_draft(draft, path, exists ? &status : NULL);
     if (!error && !draft->temporary && !output->is_text && isatty(draft->fd)) {
         discard_draft(draft);
@@ -248,9 +343,7 @@ static int open_unless_input(struct output *output, struct draft *draft, const c
 
 int start_output(struct output *output)
 {
-    if (output->destination == TO_STDOUT)
-        return 0;
-    if (output->destination == TO_FILE)
+    if (output->destination != TO_DIRECTORY)
         return output->exists && is_an_input(output, &output->status) ? WOULD_REPLACE_INPUT : 0;
     int error = make_parents(output->path);
     return error || access(output->path, X_OK) == 0 ? error : errno;

@@ -11,17 +11,20 @@
 enum destination { TO_STDOUT, TO_FILE, TO_DIRECTORY };
 
 /* Write errors of our own, beside errno's. */
-enum { WOULD_REPLACE_INPUT = -1, WOULD_GO_TO_TERMINAL = -2 };
+enum { WOULD_REPLACE_INPUT = -1, WOULD_GO_TO_TERMINAL = -2, WOULD_REPLACE_OTHER_OUTPUT = -3 };
 
 struct file_id;
 
 struct output {
     const struct chain *chain;
     const struct inputs *inputs;
+    const struct output *other; /* of -o and -P, if there are both */
+    enum role role;
+    enum value_kind kind;
     enum destination destination;
     const char *path; /* "stdout" for stdout */
     bool exists;
-    struct stat status;
+    struct stat status; /* also of stdout */
     bool is_text, holds_one_image;
     gpuimg_format format; /* 0 where each result decides */
     struct outlook outlook;
@@ -35,9 +38,21 @@ struct output {
     size_t input_id_count;
 };
 
+/* By role. */
+struct outputs {
+    struct output list[ROLE_COUNT];
+    int count;
+};
+
+static inline char option_of(const struct output *output)
+{
+    return output->role == PLOT ? 'P' : 'o';
+}
+
 /* Exits on bad usage. `inputs` may be listed afterwards. */
-void plan_output(struct output *output, const struct chain *chain, const struct inputs *inputs);
-void mark_contested(const struct output *output, struct inputs *inputs);
+void plan_outputs(struct outputs *outputs, const struct chain *chain, const struct inputs *inputs);
+int count_outputs(const struct outputs *outputs, enum destination destination);
+void mark_contested(struct outputs *outputs, struct inputs *inputs);
 /* Makes the directory, or sees that the file may be written. Returns 0 or a write error. */
 int start_output(struct output *output);
 const char *describe_write_error(int error);
@@ -51,14 +66,15 @@ gpuimg_format choose_format(const struct output *output, gpuimg_format input_for
 char *output_path(const struct output *output, const char *name, gpuimg_format input_format, gpuimg_format format);
 /* The same, as far as it can be told without reading the input. */
 char *expected_output_path(const struct output *output, const char *name);
-bool is_up_to_date(const char *input_path, const char *output_path);
+/* Whether all that the input would write is there, and no older than it is. */
+bool is_up_to_date(const struct outputs *outputs, const char *path, const char *name);
 /* Writes one file of the output directory. Returns 0 or a write error. */
 int write_file(struct output *output, const char *path, gpuimg_bytes content);
 
 /* These are called in the order of the inputs. */
 
-/* NULL if the item is the first to want its output; else the path of the input that was. */
-const char *claim_output(struct output *output, const struct item *item);
+/* NULL if `input` is the first to want `path`; else the input that was. Inputs are told apart by address. */
+const char *claim_output(struct output *output, const char *path, const char *input);
 /* Adds to stdout or the one file. Returns 0 or a write error, as does the next. */
 int append_output(struct output *output, gpuimg_bytes content);
 int end_output(struct output *output, bool keep);

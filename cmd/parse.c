@@ -1,6 +1,7 @@
 /* From argv to a chain. */
 #include "chain.h"
 #include "help.h"
+#include "names.h"
 #include "report.h"
 
 #include <stdio.h>
@@ -66,9 +67,11 @@ static char *append_letters(char *end, const struct option_spec *options)
 static void give_argument(struct stage *stage, struct argument *argument, const char *subject, const char *text)
 {
     argument->text = text;
-    if (names_a_file(argument))
+    if (names_a_file(argument) && !*text)
+        usage_error("%s: the file's name is empty", subject);
+    if (names_an_image(argument))
         *(const gpuimg_image **)((char *)stage->params + argument->option->offset) = &argument->image;
-    else
+    else if (!names_a_kernel(argument))
         parse_option(argument->option, subject, text, stage->params);
 }
 
@@ -133,6 +136,9 @@ static void complete_arguments(struct parser *parser, int first)
     for (struct argument *argument = stage->arguments; argument < stage->arguments + stage->argument_count;
          argument++) {
         const struct option_spec *option = argument->option;
+        if (argument->text && option->not_with && find_argument(stage, option->not_with)->text)
+            usage_error("-%c: does not go with -%c; see 'gpuimg %s -h'", option->letter, option->not_with,
+                        parser->title);
         if (argument->text || !option->required || (option->unless && find_argument(stage, option->unless)->text))
             continue;
         if (!option->letter && first < chain->operand_count) {
@@ -146,6 +152,7 @@ static void complete_arguments(struct parser *parser, int first)
         usage_error("%s: needs %s%s%s; see 'gpuimg %s -h'", parser->title, option->letter ? flag : "",
                     option->placeholder, option->unless ? other : "", parser->title);
     }
+    stage->gives = stage->command->gives_with ? stage->command->gives_with(stage->params) : stage->command->gives;
 }
 
 static void check_place(const struct parser *parser, int first_operand, bool is_last)
@@ -163,9 +170,9 @@ static void check_place(const struct parser *parser, int first_operand, bool is_
             usage_error("%s: takes %d files, not %d; see 'gpuimg %s -h'", command->name, wanted, chain->operand_count,
                         command->name);
     } else if (!is_first) {
-        const struct command *previous = parser->stage[-1].command;
+        const struct stage *previous = parser->stage - 1;
         if (previous->gives != command->takes)
-            usage_error("%s: cannot follow %s, which gives no image", command->name, previous->name);
+            usage_error("%s: cannot follow %s, which gives no image", command->name, previous->command->name);
         if (first_operand < chain->operand_count)
             usage_error("%s: input files go with the first stage of a chain", chain->operands[first_operand]);
     }
@@ -198,6 +205,19 @@ static bool start_stage(struct parser *parser)
     if (command->defaults)
         command->defaults(stage->params, stage->kind ? stage->kind->id : 0);
     return true;
+}
+
+static void check_stdin_has_one_use(const struct chain *chain)
+{
+    const char *list = chain->settings.list;
+    int uses = list ? names_stdin(list) : chain->operand_count == 0 && chain->stages->command->run;
+    for (int i = 0; i < chain->operand_count; i++)
+        uses += names_stdin(chain->operands[i]);
+    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+        for (int i = 0; i < stage->argument_count; i++)
+            uses += names_a_file(&stage->arguments[i]) && names_stdin(stage->arguments[i].text);
+    if (uses > 1)
+        usage_error("stdin: can be read only once; name a file for its other use");
 }
 
 /* gpuimg -h, gpuimg help [COMMAND [KIND]] and gpuimg --version. */
@@ -240,6 +260,7 @@ bool parse_chain(int argc, char **argv, struct chain *chain)
     }
     if (chain->settings.nul_separated && !chain->settings.list)
         usage_error("-0: goes with -L; to read names from stdin, write -0 -L -");
+    check_stdin_has_one_use(chain);
     read_environment(&chain->settings, parser.device_is_given);
     return true;
 }

@@ -30,8 +30,10 @@ static void free_item(struct item *item)
 {
     free(item->frame_name);
     free(item->bytes);
-    free(item->output);
-    free(item->result_copy);
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        free(item->products[role].path);
+        free(item->products[role].copy);
+    }
     free(item->message);
 }
 
@@ -162,9 +164,12 @@ static void commit_ready(struct queue *queue)
 
 void queue_finish(struct queue *queue, struct item *item)
 {
+    size_t held = 0;
+    for (int role = 0; role < ROLE_COUNT; role++)
+        held += item->products[role].content.size;
     pthread_mutex_lock(&queue->lock);
-    queue->drawn = queue->drawn - item->drawn + item->result.size;
-    item->drawn = item->result.size;
+    queue->drawn = queue->drawn - item->drawn + held;
+    item->drawn = held;
     item->is_finished = true;
     pthread_cond_broadcast(&queue->has_bytes);
     if (!queue->is_committing)

@@ -1,5 +1,6 @@
 #include "read.h"
 
+#include "names.h"
 #include "report.h"
 
 #include <errno.h>
@@ -38,20 +39,25 @@ int read_all(gpuimg_ctx *cx, int fd, size_t expected, gpuimg_bytes *file)
     return ENOMEM;
 }
 
-bool load_image(gpuimg_ctx *cx, const char *path, gpuimg_image *image)
+bool load_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    gpuimg_decoding job = {0};
     struct stat status;
-    int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY);
-    int error = fd < 0 || fstat(fd, &status) ? errno : read_all(cx, fd, (size_t)status.st_size, &job.file);
+    int fd = names_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+    bool is_open = fd >= 0 && fstat(fd, &status) == 0;
+    int error = is_open ? read_all(cx, fd, (size_t)status.st_size, file) : errno;
     if (fd >= 0)
         close(fd);
-    if (error || gpuimg_decode(cx, &job, 1)) {
-        report("%s: %s", is_stdin ? "stdin" : path, error ? strerror(error) : job.message);
-        return false;
-    }
-    gpuimg_free(cx, job.file.data);
+    if (error)
+        report("%s: %s", label_of(path), strerror(error));
+    return is_open && !error;
+}
+
+bool decode_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes file, gpuimg_image *image)
+{
+    gpuimg_decoding job = {.file = file};
+    if (gpuimg_decode(cx, &job, 1))
+        report("%s: %s", label_of(path), job.message);
+    gpuimg_free(cx, file.data);
     *image = job.image;
-    return true;
+    return !job.status;
 }

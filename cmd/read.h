@@ -8,7 +8,9 @@
  */
 int read_all(gpuimg_ctx *cx, int fd, size_t expected, gpuimg_bytes *file);
 
-/* Reads and decodes one file, "-" being stdin. Reports a failure. */
-bool load_image(gpuimg_ctx *cx, const char *path, gpuimg_image *image);
+/* These two report a failure. "-" is stdin. */
+bool load_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file);
+/* Frees `file`. */
+bool decode_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes file, gpuimg_image *image);
 
 #endif

@@ -5,7 +5,7 @@
 #include "options.h"
 
 struct settings {
-    const char *output;
+    const char *output, *plot;
     gpuimg_format format; /* 0 where it is not given */
     int quality, effort;
     double levels[2]; /* black and white */

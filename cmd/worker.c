@@ -22,6 +22,7 @@ struct task {
     gpuimg_bytes file, profile;
     struct source source;
     struct value value;
+    gpuimg_image plot;
     bool can_retry;
 };
 
@@ -44,6 +45,7 @@ static void end_phase(struct worker *worker, enum phase phase)
 static void fail(struct item *item, int status, const char *why)
 {
     item->status = status;
+    free(item->message);
     item->message = must(strdup(why));
 }
 
@@ -89,24 +91,25 @@ static void drop_file(struct worker *worker, struct task *task)
     }
 }
 
-static void name_output(const struct output *output, struct task *task, gpuimg_format format)
+static void produce(const struct output *output, struct task *task, gpuimg_format format, gpuimg_bytes content)
 {
     struct item *item = task->item;
+    struct product *product = &item->products[output->role];
+    product->content = content;
     /* An image from stdin has no extension to keep. */
     if (output->destination == TO_DIRECTORY)
-        item->output = output_path(output, item->name, item->frame_name ? 0 : task->source.format, format);
+        product->path = output_path(output, item->name, item->frame_name ? 0 : task->source.format, format);
 }
 
-static void encode(struct worker *worker, struct task *tasks, size_t count)
+static void encode_images(struct worker *worker, const struct output *output, struct task *tasks, size_t count)
 {
     const struct settings *settings = &worker->crew->chain->settings;
-    const struct output *output = worker->crew->output;
     gpuimg_encoding jobs[MAX_RUN], *job = jobs;
     for (struct task *task = tasks; task < tasks + count; task++) {
         if (!is_live(task))
             continue;
         *job = gpuimg_encoding_defaults();
-        job->image = task->value.image;
+        job->image = output->role == PLOT ? task->plot : task->value.image;
         job->profile = task->profile;
         job->format = choose_format(output, task->source.format, &job->image);
         job->quality = settings->quality;
@@ -126,21 +129,55 @@ static void encode(struct worker *worker, struct task *tasks, size_t count)
         if (job->status) {
             fail(item, job->status, job->message);
         } else {
-            item->result = job->file;
-            item->message = *job->message ? must(strdup(job->message)) : NULL;
-            item->note_topic = 2 * (int)job->image.type + job->image.alpha;
-            name_output(output, task, job->format);
+            produce(output, task, job->format, job->file);
+            if (*job->message && !item->message) {
+                item->message = must(strdup(job->message));
+                item->note_topic = 2 * (int)job->image.type + job->image.alpha;
+            }
         }
         gpuimg_free(worker->cx, job->image.data);
         job++;
     }
 }
 
-static void take_text(struct worker *worker, struct task *task)
+static void encode_keypoints(struct worker *worker, const struct output *output, struct task *task)
 {
-    task->item->result_copy = task->value.text;
-    task->item->result = (gpuimg_bytes){(const uint8_t *)task->value.text, strlen(task->value.text)};
-    name_output(worker->crew->output, task, 0);
+    gpuimg_bytes file;
+    int status = gpuimg_encode_keypoints(worker->cx, &task->value.keypoints, output->format, task->source.path, &file);
+    if (status)
+        fail(task->item, status, gpuimg_error(worker->cx));
+    else
+        produce(output, task, output->format, file);
+    gpuimg_free(worker->cx, task->value.keypoints.points);
+}
+
+static void take_text(const struct output *output, struct task *task)
+{
+    char *text = task->item->products[output->role].copy = task->value.text;
+    produce(output, task, 0, (gpuimg_bytes){(const uint8_t *)text, strlen(text)});
+}
+
+static void encode(struct worker *worker, const struct output *output, struct task *tasks, size_t count)
+{
+    if (output->kind == VALUE_IMAGE)
+        encode_images(worker, output, tasks, count);
+    for (struct task *task = tasks; task < tasks + count; task++) {
+        if (is_live(task) && output->kind == VALUE_KEYPOINTS)
+            encode_keypoints(worker, output, task);
+        else if (is_live(task) && output->kind == VALUE_TEXT)
+            take_text(output, task);
+    }
+}
+
+/* An item that has failed writes nothing, not even what was ready. */
+static void drop_products(struct worker *worker, struct item *item)
+{
+    for (struct product *product = item->products; product < item->products + ROLE_COUNT; product++) {
+        gpuimg_free(worker->cx, product->content.data);
+        free(product->path);
+        free(product->copy);
+        *product = (struct product){0};
+    }
 }
 
 static void compute(struct worker *worker, struct task *tasks, size_t count)
@@ -155,38 +192,37 @@ static void compute(struct worker *worker, struct task *tasks, size_t count)
     for (struct task *task = tasks; task < tasks + count; task++) {
         struct item *item = task->item;
         if (is_live(task))
-            item->status = run_chain(crew->chain, worker->cx, &task->source, &task->value, &item->message);
-        if (is_live(task) && task->value.kind == VALUE_TEXT)
-            take_text(worker, task);
+            item->status = run_chain(crew->chain, worker->cx, &task->source, &task->value, &task->plot, &item->message);
     }
     if (crew->chain->settings.verbose)
         gpuimg_wait(worker->cx); /* or the kernels' time would count as encoding; a failure shows there too */
     end_phase(worker, PROCESSING);
 
-    if (!crew->output->is_text)
-        encode(worker, tasks, count);
+    for (int role = 0; role < crew->outputs->count; role++)
+        encode(worker, &crew->outputs->list[role], tasks, count);
+    for (struct task *task = tasks; task < tasks + count; task++)
+        if (task->item->status)
+            drop_products(worker, task->item);
     end_phase(worker, ENCODING);
 }
 
-/* Writes the result if it need not wait for its turn, and else makes sure that it lasts until then. */
-static void deliver(struct worker *worker, struct item *item)
+/* Writes the product if it need not wait for its turn, and else makes sure that it lasts until then. */
+static void deliver(struct crew *crew, struct output *output, struct item *item)
 {
-    struct crew *crew = worker->crew;
-    const uint8_t *encoded = item->result.data;
-    if (encoded && item->output && !item->is_contested) {
-        item->write_error = write_file(crew->output, item->output, item->result);
-        item->result = (gpuimg_bytes){0};
-    } else if (encoded && !item->result_copy && !queue_is_oldest(crew->queue, item)) {
-        item->result.data = item->result_copy = malloc(item->result.size);
-        if (item->result_copy)
-            memcpy(item->result_copy, encoded, item->result.size);
+    struct product *product = &item->products[output->role];
+    const uint8_t *encoded = product->content.data;
+    if (encoded && product->path && !item->is_contested) {
+        product->write_error = write_file(output, product->path, product->content);
+        product->content = (gpuimg_bytes){0};
+    } else if (encoded && !product->copy && !queue_is_oldest(crew->queue, item)) {
+        product->content.data = product->copy = malloc(product->content.size);
+        if (product->copy)
+            memcpy(product->copy, encoded, product->content.size);
         else
-            item->write_error = ENOMEM;
+            product->write_error = ENOMEM;
     }
-    if (item->status == GPUIMG_DEVICE || stops_the_run(item->write_error))
+    if (item->status == GPUIMG_DEVICE || stops_the_run(product->write_error))
         queue_stop(crew->queue);
-    queue_finish(crew->queue, item);
-    end_phase(worker, WRITING);
 }
 
 /* Reading */
@@ -266,9 +302,17 @@ static void retry_alone(struct worker *worker, struct task *task)
 
 static void hand_over(struct worker *worker, struct task *task)
 {
-    const uint8_t *encoded = task->item->result_copy ? NULL : task->item->result.data;
-    deliver(worker, task->item);
-    gpuimg_free(worker->cx, encoded);
+    struct crew *crew = worker->crew;
+    const uint8_t *encoded[ROLE_COUNT] = {0};
+    for (int role = 0; role < crew->outputs->count; role++) {
+        const struct product *product = &task->item->products[role];
+        encoded[role] = product->copy ? NULL : product->content.data;
+        deliver(crew, &crew->outputs->list[role], task->item);
+    }
+    queue_finish(crew->queue, task->item);
+    for (int role = 0; role < ROLE_COUNT; role++)
+        gpuimg_free(worker->cx, encoded[role]);
+    end_phase(worker, WRITING);
     task->item = NULL;
 }
 
@@ -288,18 +332,15 @@ static void finish_run(struct worker *worker)
     worker->run_length = worker->run_bytes = 0;
 }
 
-/* For -U and -S. */
+/* For -U and -S. A file that inputs share is written afresh, so none of them can be left out of it. */
 static bool skip(const struct crew *crew, struct item *item)
 {
-    bool may_resume = crew->chain->settings.resume && crew->output->destination == TO_DIRECTORY && !item->frame_name;
-    if (!item->is_another_shard && !may_resume)
-        return false;
-    char *expected = expected_output_path(crew->output, item->name);
-    item->is_skipped = item->is_another_shard || is_up_to_date(item->path, expected);
-    if (item->is_skipped)
-        item->output = expected;
-    else
-        free(expected);
+    const struct outputs *outputs = crew->outputs;
+    bool may_resume = crew->chain->settings.resume && !item->frame_name && !count_outputs(outputs, TO_FILE);
+    item->is_skipped = item->is_another_shard || (may_resume && is_up_to_date(outputs, item->path, item->name));
+    for (int role = 0; item->is_skipped && role < outputs->count; role++)
+        if (outputs->list[role].destination == TO_DIRECTORY)
+            item->products[role].path = expected_output_path(&outputs->list[role], item->name);
     return item->is_skipped;
 }
 
@@ -349,13 +390,13 @@ static void *work(void *argument)
     return NULL;
 }
 
-void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue, struct output *output,
+void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue, struct outputs *outputs,
                size_t expected)
 {
     *crew = (struct crew){
         .chain = chain,
         .queue = queue,
-        .output = output,
+        .outputs = outputs,
         .expected = expected,
         .workers = must(calloc((size_t)chain->settings.threads, sizeof *crew->workers)),
         .floor = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,

@@ -14,7 +14,7 @@ struct worker;
 struct crew {
     const struct chain *chain;
     struct queue *queue;
-    struct output *output;
+    struct outputs *outputs;
     size_t expected; /* items; 0 where it is not known */
     struct worker *workers;
     int size;                    /* started so far */
@@ -22,7 +22,7 @@ struct crew {
     double seconds[PHASE_COUNT]; /* summed over the workers by dismiss_crew */
 };
 
-void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue, struct output *output,
+void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue, struct outputs *outputs,
                size_t expected);
 /* Starts one more worker, up to -j. Exits if there is none and none can be started. */
 void grow_crew(struct crew *crew);

@@ -82,6 +82,26 @@ static char *follow_links(const char *path)
     return NULL;
 }
 
+static bool stat_parent(const char *path, struct stat *status)
+{
+    char *parent = beside(path, ".");
+    bool exists = stat(parent, status) == 0;
+    free(parent);
+    return exists;
+}
+
+bool same_target(const char *a, const char *b)
+{
+    char *first = follow_links(a), *second = follow_links(b);
+    struct stat parents[2];
+    bool same = first && second && strcmp(base_name(first), base_name(second)) == 0 &&
+                stat_parent(first, &parents[0]) && stat_parent(second, &parents[1]) &&
+                same_file(&parents[0], &parents[1]);
+    free(first);
+    free(second);
+    return same;
+}
+
 static int create_temporary(struct draft *draft, mode_t mode)
 {
     static atomic_uint serial;

@@ -22,6 +22,14 @@ int open_draft(struct draft *draft, const char *path, const struct stat *existin
 int publish_draft(struct draft *draft);
 void discard_draft(struct draft *draft);
 
+/* Whether drafts for the two paths would take the same name, in a directory that exists. */
+bool same_target(const char *a, const char *b);
+
+static inline bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 int write_all(int fd, gpuimg_bytes bytes);
 /* Makes the directories that stand before a slash in `path`. */
 int make_parents(const char *path);

@@ -39,7 +39,7 @@ static int check(gpuimg_ctx *cx, const void *params)
 
 static void foresee(const void *params, struct outlook *outlook)
 {
-    outlook->passes++;
+    outlook->core_ms += 0.7;
     outlook->two_level &= !((const gpuimg_bitwise_params *)params)->operand;
 }
 

@@ -1,9 +1,12 @@
 #include "../command.h"
+#include "../names.h"
+#include "../partners.h"
 #include "../read.h"
 #include "../report.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 enum { SAME, DIFFERENT, TROUBLE };
 
@@ -13,32 +16,64 @@ struct compare_params {
 
 static const struct option_spec options[] = {
     {'t', REAL, "TOLERANCE", MEMBER(struct compare_params, tolerance),
-     "the largest difference that still counts as the same (default 0)", .min = 0, .max = INFINITY},
+     "the largest difference that still counts as the same; for keypoints, in pixels (default 0)", .min = 0,
+     .max = INFINITY},
     {0},
 };
 
-static int compare(gpuimg_ctx *cx, const void *params, char *const *paths)
+static int compare_images(gpuimg_ctx *cx, char *const *paths, const gpuimg_bytes *files, double tolerance)
 {
     gpuimg_image a, b;
-    if (!load_image(cx, paths[0], &a) || !load_image(cx, paths[1], &b))
+    if (!decode_file(cx, paths[0], files[0], &a) || !decode_file(cx, paths[1], files[1], &b))
         return TROUBLE;
     gpuimg_difference difference;
     if (gpuimg_compare(cx, &a, &b, &difference)) {
-        report("%s and %s: %s", paths[0], paths[1], gpuimg_error(cx));
+        report("%s and %s: %s", label_of(paths[0]), label_of(paths[1]), gpuimg_error(cx));
         bool same_shape = a.width == b.width && a.height == b.height && a.channels == b.channels && a.count == b.count;
         return same_shape ? TROUBLE : DIFFERENT;
     }
     printf("%.10g %.2f\n", difference.largest, difference.psnr);
-    return difference.largest <= ((const struct compare_params *)params)->tolerance ? SAME : DIFFERENT;
+    return difference.largest <= tolerance ? SAME : DIFFERENT;
+}
+
+static int compare_keypoints(gpuimg_ctx *cx, char *const *paths, const gpuimg_bytes *files, double tolerance)
+{
+    gpuimg_keypoints sets[2];
+    for (int i = 0; i < 2; i++) {
+        if (gpuimg_decode_keypoints(cx, files[i], &sets[i])) {
+            report("%s: %s", label_of(paths[i]), gpuimg_error(cx));
+            return TROUBLE;
+        }
+    }
+    size_t pairs = count_partners(&sets[0], &sets[1], tolerance), most = MAX(sets[0].count, sets[1].count);
+    printf("%.10g\n", most ? (double)pairs / (double)most : 1);
+    return pairs == most ? SAME : DIFFERENT;
+}
+
+static int compare(gpuimg_ctx *cx, const void *params, char *const *paths)
+{
+    double tolerance = ((const struct compare_params *)params)->tolerance;
+    gpuimg_bytes files[2];
+    if (!load_file(cx, paths[0], &files[0]) || !load_file(cx, paths[1], &files[1]))
+        return TROUBLE;
+    bool are_keypoints = gpuimg_holds_keypoints(files[0]);
+    if (are_keypoints != gpuimg_holds_keypoints(files[1])) {
+        report("%s: holds keypoints, and %s does not; compare two images or two keypoint files",
+               label_of(paths[!are_keypoints]), label_of(paths[are_keypoints]));
+        return TROUBLE;
+    }
+    return (are_keypoints ? compare_keypoints : compare_images)(cx, paths, files, tolerance);
 }
 
 const struct command compare_command = {
     .name = "compare",
-    .summary = "say how far two images differ",
-    .description = "Prints the largest difference between two images, and their PSNR in dB. As with cmp, the\n"
-                   "exit status is 0 if they are the same, 1 if they differ, and 2 for trouble.\n",
+    .summary = "say how far two images, or two keypoint files, differ",
+    .description = "Prints the largest difference between two images, and their PSNR in dB; or the share, from\n"
+                   "0 to 1, of the larger keypoint file's points that have a partner of their own in the other.\n"
+                   "As with cmp, the exit status is 0 if they are the same, 1 if they differ, and 2 for trouble.\n",
     .examples = "  gpuimg compare cpu.png gpu.png\n"
-                "  gpuimg compare -t 1 ours.npy opencv.npy && echo close enough\n",
+                "  gpuimg compare -t 1 ours.npy opencv.npy && echo close enough\n"
+                "  gpuimg compare -t 0.5 before.txt after.txt\n",
     .options = options,
     .params_size = sizeof(struct compare_params),
     .operands = (const char *const[]){"A", "B", NULL},

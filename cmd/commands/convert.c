@@ -39,8 +39,7 @@ static int count_steps(const gpuimg_convert_params *convert)
 static void foresee(const void *params, struct outlook *outlook)
 {
     const gpuimg_convert_params *convert = params;
-    outlook->passes += count_steps(convert);
-    outlook->taps += resizes(convert) ? 4 : 0;
+    outlook->core_ms += 1.3 * count_steps(convert) + (resizes(convert) ? 2.7 : 0);
     outlook->two_level = !isnan(convert->threshold) || (outlook->two_level && !resizes(convert));
     if (convert->type)
         outlook->type = convert->type;

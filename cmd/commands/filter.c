@@ -1,7 +1,14 @@
 #include "../command.h"
 
+#include <math.h>
+
 #define PARAM(name) MEMBER(gpuimg_filter_params, name)
 #define WINDOW_OPTION(text) 'w', WINDOW, "W[xH]", PARAM(window), text, .min = 1, .max = GPUIMG_MAX_WINDOW
+#define ANCHOR_OPTION(text) 'a', POINT, "AX,AY", PARAM(anchor), text, .min = -1, .max = GPUIMG_MAX_WINDOW - 1
+#define APERTURE_OPTION(text) 'w', INTEGER, "N", PARAM(aperture), text, .min = 1, .max = GPUIMG_MAX_WINDOW
+#define ORDER_OPTION                                                                                                   \
+    'd', POINT, "DX,DY", PARAM(order), "the derivative's order along x and y (default: the gradient's magnitude)",     \
+        .min = 0, .max = INFINITY
 
 static const struct option_spec gaussian_options[] = {
     {'s', PER_AXIS, "SX[,SY]", PARAM(sigma), "sigma, in pixels (default: from the window)", .required = true,
@@ -10,7 +17,7 @@ static const struct option_spec gaussian_options[] = {
     {0},
 };
 
-static const struct option_spec box_options[] = {
+static const struct option_spec window_options[] = {
     {WINDOW_OPTION("window"), .required = true},
     {0},
 };
@@ -18,8 +25,46 @@ static const struct option_spec box_options[] = {
 static const struct option_spec separable_options[] = {
     {'x', NUMBERS, "TAP,...", PARAM(x_taps), "taps along a row", .required = true, .unless = 'y'},
     {'y', NUMBERS, "TAP,...", PARAM(y_taps), "taps down a column"},
-    {'a', POINT, "AX,AY", PARAM(anchor), "the taps that meet the output pixel, from 0 (default -1: the middle)",
-     .min = -1, .max = GPUIMG_MAX_WINDOW - 1},
+    {ANCHOR_OPTION("the taps that meet the output pixel, from 0 (default -1: the middle)")},
+    {0},
+};
+
+static const struct option_spec sobel_options[] = {
+    {ORDER_OPTION},
+    {APERTURE_OPTION("aperture: 1, 3, 5 or 7 (default 3)")},
+    {0},
+};
+
+static const struct option_spec scharr_options[] = {
+    {ORDER_OPTION},
+    {0},
+};
+
+static const struct option_spec laplacian_options[] = {
+    {APERTURE_OPTION("aperture, odd (default 1)")},
+    {0},
+};
+
+static const struct option_spec kernel_options[] = {
+    {'k', KERNEL, "FILE", PARAM(kernel), "a text file of numbers, a row a line", .required = true},
+    {ANCHOR_OPTION("the tap that meets the output pixel, from 0 (default -1: the middle)")},
+    {0},
+};
+
+static const struct option_spec median_options[] = {
+    {APERTURE_OPTION("the window's side, odd"), .required = true},
+    {0},
+};
+
+static const struct option_spec unsharp_options[] = {
+    {'s', PER_AXIS, "SX[,SY]", PARAM(sigma), "the Gaussian's sigma, in pixels", .required = true},
+    {'m', REAL, "AMOUNT", PARAM(amount), "how much of the detail to add (default 1)"},
+    {0},
+};
+
+static const struct option_spec canny_options[] = {
+    {'l', REAL, "LOW", PARAM(low), "an edge goes on while its gradient is above this", .required = true},
+    {'u', REAL, "HIGH", PARAM(high), "an edge starts where its gradient is above this", .required = true},
     {0},
 };
 
@@ -27,19 +72,39 @@ static const struct kind kinds[] = {
     {"gaussian", GPUIMG_GAUSSIAN, "blur, as GaussianBlur", gaussian_options,
      "  gpuimg filter gaussian -s 2 photo.jpg -o soft.jpg\n"
      "  gpuimg filter gaussian -w 5 -R photos -o out/\n"},
-    {"box", GPUIMG_BOX, "the mean of a window, as blur", box_options,
+    {"box", GPUIMG_BOX, "the mean of a window, as blur", window_options,
      "  gpuimg filter box -w 15x3 -b replicate scan.png -o smooth.png\n"},
     {"separable", GPUIMG_SEPARABLE, "your own taps along each axis, as sepFilter2D", separable_options,
      "  gpuimg filter separable -x -1,0,1 -y 1,2,1 -t f32 grey.png -o dx.npy\n"},
+    {"sobel", GPUIMG_SOBEL, "a derivative or the gradient's magnitude, as Sobel", sobel_options,
+     "  gpuimg filter sobel -d 1,0 grey.png -o dx.npy\n"},
+    {"scharr", GPUIMG_SCHARR, "the same with truer directions, as Scharr", scharr_options,
+     "  gpuimg filter scharr photo.jpg -o gradient.png\n"},
+    {"laplacian", GPUIMG_LAPLACIAN, "the sum of the second derivatives, as Laplacian", laplacian_options,
+     "  gpuimg filter laplacian -w 3 -W -100,100 photo.jpg -o detail.png\n"},
+    {"kernel", GPUIMG_KERNEL, "your own matrix of taps, as filter2D", kernel_options,
+     "  gpuimg filter kernel -k emboss.txt photo.jpg -o relief.jpg\n"},
+    {"median", GPUIMG_MEDIAN, "the median of a square, as medianBlur", median_options,
+     "  gpuimg filter median -w 5 speckled.png -o clean.png\n"},
+    {"erode", GPUIMG_ERODE, "the minimum of a window, as morphologyEx", window_options,
+     "  gpuimg filter erode -w 3 mask.png -o thinner.png\n"},
+    {"dilate", GPUIMG_DILATE, "the maximum of a window", window_options,
+     "  gpuimg filter dilate -w 15x1 mask.png -o wider.png\n"},
+    {"open", GPUIMG_OPEN, "erode, then dilate: removes bright specks", window_options,
+     "  gpuimg filter open -w 5 mask.png -o clean.png\n"},
+    {"close", GPUIMG_CLOSE, "dilate, then erode: fills dark gaps", window_options,
+     "  gpuimg filter close -w 5 mask.png -o filled.png\n"},
+    {"unsharp", GPUIMG_UNSHARP, "sharpen: x + AMOUNT * (x - gaussian)", unsharp_options,
+     "  gpuimg filter unsharp -s 1.5 -m 0.7 -R photos -o sharper/\n"},
+    {"canny", GPUIMG_CANNY, "the edges of the grey image, as Canny", canny_options,
+     "  gpuimg filter gaussian -s 1.4 photo.jpg : filter canny -l 50 -u 150 -o edges.png\n"},
     {0},
 };
 
-static const char *const border_names[] = {"reflect101", "reflect", "replicate", "wrap", "constant", NULL};
-
 static const struct option_spec options[] = {
-    {'b', CHOICE, "BORDER", PARAM(border), "what lies beyond the edge (default reflect101)", .min = GPUIMG_REFLECT101,
-     .choices = border_names},
-    TYPE_OPTION(gpuimg_filter_params, "the result's type (default: the input's)"),
+    BORDER_OPTION(gpuimg_filter_params,
+                  "beyond the edge (default reflect101; replicate for median, morphology and canny)"),
+    TYPE_OPTION(gpuimg_filter_params, "the result's type (default: the input's; f32 for derivatives, u8 for canny)"),
     {0},
 };
 
@@ -53,16 +118,35 @@ static int check(gpuimg_ctx *cx, const void *params)
     return gpuimg_filter_check(cx, params);
 }
 
-static double count_taps(const gpuimg_filter_params *filter)
+static double core_ms(const gpuimg_filter_params *filter)
 {
+    const double tap = 0.55;
+    double window = filter->window.width ? filter->window.width + filter->window.height
+                                         : 6 * (filter->sigma[0] + filter->sigma[1]) + 2;
     switch (filter->kind) {
     case GPUIMG_GAUSSIAN:
-        return filter->window.width ? filter->window.width + filter->window.height
-                                    : 6 * (filter->sigma[0] + filter->sigma[1]) + 2;
+    case GPUIMG_UNSHARP:
+        return window * (window < 64 ? tap / 2 : tap);
     case GPUIMG_BOX:
-        return 4; /* running sums */
+        return 16;
     case GPUIMG_SEPARABLE:
-        return filter->x_taps.count + filter->y_taps.count;
+        return (filter->x_taps.count + filter->y_taps.count) * tap;
+    case GPUIMG_SOBEL:
+    case GPUIMG_SCHARR:
+    case GPUIMG_LAPLACIAN:
+        return 4 * fmax(filter->aperture, 3) * tap;
+    case GPUIMG_KERNEL:
+        return tap * filter->kernel.width * filter->kernel.height;
+    case GPUIMG_MEDIAN:
+        return filter->aperture > 5 ? 12 * filter->aperture : filter->aperture > 3 ? 5 : 2;
+    case GPUIMG_ERODE:
+    case GPUIMG_DILATE:
+        return 2;
+    case GPUIMG_OPEN:
+    case GPUIMG_CLOSE:
+        return 4;
+    case GPUIMG_CANNY:
+        return 12;
     }
     return 0;
 }
@@ -70,11 +154,17 @@ static double count_taps(const gpuimg_filter_params *filter)
 static void foresee(const void *params, struct outlook *outlook)
 {
     const gpuimg_filter_params *filter = params;
-    outlook->passes++;
-    outlook->taps += count_taps(filter);
-    outlook->two_level = false;
+    gpuimg_filter_kind kind = filter->kind;
+    bool picks_samples = kind == GPUIMG_MEDIAN || kind == GPUIMG_ERODE || kind == GPUIMG_DILATE ||
+                         kind == GPUIMG_OPEN || kind == GPUIMG_CLOSE;
+    outlook->core_ms += core_ms(filter);
+    outlook->two_level = kind == GPUIMG_CANNY || (outlook->two_level && picks_samples);
     if (filter->type)
         outlook->type = filter->type;
+    else if (kind == GPUIMG_SOBEL || kind == GPUIMG_SCHARR || kind == GPUIMG_LAPLACIAN)
+        outlook->type = GPUIMG_F32;
+    else if (kind == GPUIMG_CANNY)
+        outlook->type = GPUIMG_U8;
 }
 
 static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)

@@ -20,7 +20,7 @@ static int check(gpuimg_ctx *cx, const void *params)
 
 static void foresee(UNUSED const void *params, struct outlook *outlook)
 {
-    outlook->passes++;
+    outlook->core_ms += 2.8;
 }
 
 static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)

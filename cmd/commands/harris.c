@@ -1,0 +1,80 @@
+#include "../command.h"
+
+#include <math.h>
+
+struct harris_params {
+    gpuimg_harris_params harris; /* first, so that its members' offsets hold for the whole */
+    bool gives_response;
+};
+
+#define PARAM(name) MEMBER(gpuimg_harris_params, name)
+
+static const char *const aperture_names[] = {"1", "3", "5", "7", "scharr", NULL};
+static const int apertures[] = {1, 3, 5, 7, GPUIMG_SCHARR_APERTURE};
+
+static const struct option_spec options[] = {
+    {'w', INTEGER, "BLOCK", PARAM(block), "the side of the window that sums the gradients (default 3)", .min = 1,
+     .max = GPUIMG_MAX_WINDOW},
+    {'a', CHOICE, "APERTURE", PARAM(aperture), "of the derivatives (default 3)", .choices = aperture_names,
+     .values = apertures},
+    {'k', REAL, "K", PARAM(k), "the K of det - K * trace^2 (default 0.04)"},
+    {'e', FLAG, NULL, PARAM(eigenvalue), "use the smaller eigenvalue instead"},
+    BORDER_OPTION(gpuimg_harris_params, "beyond the edge (default reflect101)"),
+    {'r', FLAG, NULL, MEMBER(struct harris_params, gives_response), "give the f32 response image instead of corners"},
+    {'m', MASK, "MASK", PARAM(mask), "look only where this image is not zero", .not_with = 'r'},
+    {'n', INTEGER, "MAX", PARAM(max_count), "keep the strongest MAX (default 0: all)", .min = 0, .max = INFINITY,
+     .not_with = 'r'},
+    {'q', REAL, "QUALITY", PARAM(quality), "the least response, as a share of the largest (default 0.01)",
+     .not_with = 'r'},
+    {'d', REAL, "DISTANCE", PARAM(distance), "the least distance between corners, in pixels (default 5)", .min = 0,
+     .max = INFINITY, .not_with = 'r'},
+    {'s', FLAG, NULL, PARAM(subpixel), "refine the positions to a fraction of a pixel", .not_with = 'r'},
+    {0},
+};
+
+static void defaults(void *params, UNUSED int kind)
+{
+    ((struct harris_params *)params)->harris = gpuimg_harris_defaults();
+}
+
+static enum value_kind gives_with(const void *params)
+{
+    return ((const struct harris_params *)params)->gives_response ? VALUE_IMAGE : VALUE_KEYPOINTS;
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_harris_check(cx, params);
+}
+
+static void foresee(UNUSED const void *params, struct outlook *outlook)
+{
+    outlook->core_ms += 4;
+    outlook->type = GPUIMG_F32;
+    outlook->two_level = false;
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    if (flow->out.kind == VALUE_IMAGE)
+        return gpuimg_harris_response(cx, params, &flow->in.image, &flow->out.image);
+    return gpuimg_harris(cx, params, &flow->in.image, &flow->out.keypoints);
+}
+
+const struct command harris_command = {
+    .name = "harris",
+    .summary = "find corners",
+    .description = "Finds the corners of the grey image as goodFeaturesToTrack does, and writes a row\n"
+                   "'x y size angle response octave laplacian' for each, strongest first.\n",
+    .examples = "  gpuimg harris -n 500 photo.jpg -o corners.txt -P corners.png\n"
+                "  gpuimg harris -e -s -R photos -F npy -o corners/\n"
+                "  gpuimg harris -r photo.jpg -o response.npy\n",
+    .options = options,
+    .params_size = sizeof(struct harris_params),
+    .defaults = defaults,
+    .gives_with = gives_with,
+    .flags = EXACT,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+};
