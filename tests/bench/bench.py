@@ -27,7 +27,10 @@ ONE_FILE_RUNS = 12
 MIB = 1 << 20
 
 # gpuimg's arguments, by the name of the same job in opencv_batch.py
-JOBS = {"blur": ("filter", "gaussian", "-s", "2", "-w", "13", "-Q", "90"), "harris": ("harris", "-n", "1000")}
+JOBS: dict[str, tuple[str, ...]] = {
+    "blur": ("filter", "gaussian", "-s", "2", "-w", "13", "-Q", "90"),
+    "harris": ("harris", "-n", "1000"),
+}
 
 
 class Skip(Exception):
