@@ -8,6 +8,8 @@ export PATH="$BUILD:$PATH"
 export DATA="$ROOT/tests/data"
 export GOLDEN="$ROOT/tests/golden"
 export GPUIMG_DEVICE="${GPUIMG_DEVICE:-cpu}"
+# shellcheck disable=SC2034 # the tests use it
+BORDERS=(reflect101 reflect replicate wrap constant)
 
 # Not $BATS_TEST_TMPDIR itself, where bats keeps files of its own.
 setup() {
@@ -17,6 +19,7 @@ setup() {
 
 # golden [-t LEVELS] NAME ARG...: `gpuimg ARG...` gives the images of golden/NAME.npz, in order, shape and type.
 # Without -t the samples are equal; with it, integers are within LEVELS and floats within their rounding error.
+# Keypoints are at the same positions, or within LEVELS pixels.
 golden() {
     local tolerance=()
     if [[ $1 == -t ]]; then

@@ -1,6 +1,6 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats sets $stderr
 load common
-
-BORDERS=(reflect101 reflect replicate wrap constant)
 
 @test "a Gaussian of 8-bit images equals OpenCV's, alpha and tiny images included" {
     golden filter/gaussian-s2 filter gaussian -s 2 "$DATA"/{rgb.png,grey.png,alpha/rgba8.png,tiny}
@@ -76,6 +76,62 @@ BORDERS=(reflect101 reflect replicate wrap constant)
     done
 }
 
+lopsided_kernel() {
+    printf '%s\n' '0.125 0 -0.25 0.375' '0 0.5 0.125 -0.125' '0.25 0 0 0.125'
+}
+
+@test "a kernel is not flipped, and works on every type" {
+    lopsided_kernel >k.txt
+    golden -t 1 filter/kernel filter kernel -k k.txt "$DATA"/{grey.png,types,alpha}
+}
+
+@test "-a moves the anchor of a kernel" {
+    lopsided_kernel >k.txt
+    golden filter/kernel-anchor filter kernel -k k.txt -a 3,0 -t f32 "$DATA/types/u8c3.npy"
+    refuses 2 -a filter kernel -k k.txt -a 0,3 "$DATA/grey.png"
+}
+
+@test "a kernel obeys each of the five borders" {
+    lopsided_kernel >k.txt
+    for border in "${BORDERS[@]}"; do
+        golden "filter/kernel-$border" filter kernel -k k.txt -b "$border" "$DATA"/{types/s16c5.npy,tiny}
+    done
+}
+
+@test "a kernel of 45x41 from numpy works, also on images smaller than itself" {
+    python3 -c 'import numpy as n; n.savetxt("k.txt", (n.arange(45 * 41).reshape(41, 45) % 7 - 2) / 2048)'
+    golden -t 1 filter/kernel-45x41 filter kernel -k k.txt "$DATA"/{grey.png,tiny}
+}
+
+@test "a kernel saved by a spreadsheet gives the same result" {
+    { printf '\xef\xbb\xbf# taps\r\n\r\n' && lopsided_kernel | sed 's/ /;/g; s/$/\r/'; } >k.csv
+    golden filter/kernel-wrap filter kernel -k k.csv -b wrap "$DATA"/{types/s16c5.npy,tiny}
+}
+
+@test "a fault in a kernel file is reported with its line" {
+    printf '1 2 3\n# comment\n4 5\n' >ragged.txt
+    printf '1 2\n0,5 0,5\n' >commas.txt
+    run ! --separate-stderr gpuimg filter kernel -k ragged.txt -o out.png "$DATA/grey.png"
+    [[ $stderr == *ragged.txt*"line 3"* ]]
+    run ! --separate-stderr gpuimg filter kernel -k commas.txt -o out.png "$DATA/grey.png"
+    [[ $stderr == *commas.txt*"line 2"* ]]
+    [ ! -e out.png ]
+}
+
+@test "an unsharp mask adds what a Gaussian takes away, on every type" {
+    golden -t 1 filter/unsharp filter unsharp -s 1.5 "$DATA"/{grey.png,types,alpha}
+}
+
+@test "-m scales an unsharp mask, whose blur is not rounded first" {
+    golden -t 0 filter/unsharp-m2.5-f32 filter unsharp -s 1 -m 2.5 -t f32 "$DATA"/types/{u8c3,f32c3}.npy
+}
+
+@test "an unsharp mask obeys each of the five borders" {
+    for border in "${BORDERS[@]}"; do
+        golden -t 1 "filter/unsharp-$border" filter unsharp -s 2 -b "$border" "$DATA"/{types/f32c3.npy,tiny}
+    done
+}
+
 @test "-t keeps the signs and fractions that the input's type would lose" {
     golden filter/separable-s16 filter separable -x -1,0,1 -y 1,2,1 -t s16 "$DATA/types/u8c3.npy"
     golden -t 0 filter/gaussian-s1-f32 filter gaussian -s 1 -t f32 "$DATA"/types/{u8c3,s16c5}.npy
@@ -88,6 +144,8 @@ BORDERS=(reflect101 reflect replicate wrap constant)
     refuses 2 -w filter box "$DATA/grey.png"
     refuses 2 -x filter separable "$DATA/grey.png"
     refuses 2 -a filter separable -x 1,2,1 -a 3,0 "$DATA/grey.png"
+    refuses 2 -k filter kernel "$DATA/grey.png"
+    refuses 2 -s filter unsharp "$DATA/grey.png"
 }
 
 @test "blur, gamma and a masked and, in one chain, equal OpenCV and numpy" {

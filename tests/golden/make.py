@@ -1,6 +1,6 @@
 """Makes the generated test inputs and every golden file, with OpenCV and numpy and never with gpuimg.
 
-recipes/COMMAND.py has a table of cases. Each becomes COMMAND/CASE.npz, with one array for each of its inputs, and
+recipes/SUBJECT.py has a table of cases. Each becomes SUBJECT/CASE.npz, with one array for each of its inputs, and
 is checked by the `golden` function in a .bats file.
 """
 
@@ -12,18 +12,18 @@ import numpy as np
 from recipes import inputs
 from recipes.common import DATA, expand, read
 
-COMMANDS = ("bitwise", "convert", "filter", "pow")
+SUBJECTS = ("bitwise", "convert", "edges", "filter", "harris", "pow", "rank")
 
 
 def main() -> None:
     cv2.ipp.setUseIPP(False)  # IPP rounds differently from OpenCV's own code
     inputs.write_all()
-    for command in COMMANDS:
-        directory = Path(__file__).parent / command
+    for subject in SUBJECTS:
+        directory = Path(__file__).parent / subject
         directory.mkdir(exist_ok=True)
         for stale in directory.glob("*.npz"):
             stale.unlink()
-        for name, (operands, recipe) in importlib.import_module(f"recipes.{command}").CASES.items():
+        for name, (operands, recipe) in importlib.import_module(f"recipes.{subject}").CASES.items():
             results = {}
             for path in expand(operands):
                 image = recipe(read(path))

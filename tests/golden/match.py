@@ -20,7 +20,22 @@ def read_all(path: Path) -> list[NDArray[Any]]:
     return arrays
 
 
+def keypoint_fault(got: NDArray[Any], want: NDArray[Any], pixels: float) -> str | None:
+    """`want` has rows of x, y and response. Rounding may swap near ties, so the order is checked by itself."""
+    if len(got) != len(want):
+        return f"{len(got)} keypoints, not {len(want)}"
+    if (np.lexsort((got["x"], got["y"], -got["response"])) != np.arange(len(got))).any():
+        return "the keypoints are not sorted by falling response, then y, then x"
+    for x, y, response in want:
+        near = got[np.hypot(got["x"] - x, got["y"] - y) <= pixels]
+        if not (np.abs(near["response"] - response) <= ROUNDING_ERROR[4] * want[:, 2].max()).any():
+            return f"no keypoint at {x}, {y} with response {response}; there are {near}"
+    return None
+
+
 def fault(got: NDArray[Any], want: NDArray[Any], levels: float | None) -> str | None:
+    if got.dtype.names:
+        return keypoint_fault(got, want, levels or 0)
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"{got.dtype} {got.shape}, not {want.dtype} {want.shape}"
     if levels is None:
@@ -37,7 +52,9 @@ def fault(got: NDArray[Any], want: NDArray[Any], levels: float | None) -> str | 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-t", dest="levels", type=float, help="tolerance for integers (default: equal bits)")
+    parser.add_argument(
+        "-t", dest="levels", type=float, help="tolerance for integers and positions (default: equal bits)"
+    )
     parser.add_argument("golden", type=Path)
     parser.add_argument("result", type=Path)
     args = parser.parse_args()

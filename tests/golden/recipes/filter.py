@@ -65,6 +65,27 @@ def gaussian(
     return run
 
 
+def kernel(taps: Image, anchor: tuple[int, int] = (-1, -1), border: str = "reflect101", to: str = "") -> Recipe:
+    def run(image: Image) -> Image:
+        reach = (taps.shape[1], taps.shape[0])
+        sums = padded(image.astype(np.float64), reach, border, lambda p: cv2.filter2D(p, -1, taps, anchor=anchor))
+        return store(sums, to or image.dtype)
+
+    return run
+
+
+def unsharp(sigma: float, amount: float = 1, border: str = "reflect101", to: str = "") -> Recipe:
+    def run(image: Image) -> Image:
+        blurred = gaussian((sigma, sigma), border=border, to="f8")(image)
+        return store(image + amount * (image - blurred), to or image.dtype)
+
+    return run
+
+
+# Eighths, which make sums of small integers exact.
+LOPSIDED = np.array([[1, 0, -2, 3], [0, 4, 1, -1], [2, 0, 0, 1]]) / 8
+RAMP_45X41 = (np.arange(45 * 41).reshape(41, 45) % 7 - 2) / 2048
+
 CASES: Cases = {
     "gaussian-s2": ("rgb.png grey.png alpha/rgba8.png tiny", gaussian((2, 2))),
     "gaussian-s8": ("grey.png", gaussian((8, 8))),
@@ -90,6 +111,13 @@ CASES: Cases = {
         f"separable-{border}": ("types/s16c5.npy tiny", separable((0.5, 0.25, 0, 0.25), (0.25, 0, 0.75), border=border))
         for border in BORDERS
     },
+    "kernel": ("grey.png types alpha", kernel(LOPSIDED)),
+    "kernel-anchor": ("types/u8c3.npy", kernel(LOPSIDED, (3, 0), to="f4")),
+    "kernel-45x41": ("grey.png tiny", kernel(RAMP_45X41)),
+    **{f"kernel-{border}": ("types/s16c5.npy tiny", kernel(LOPSIDED, border=border)) for border in BORDERS},
+    "unsharp": ("grey.png types alpha", unsharp(1.5)),
+    "unsharp-m2.5-f32": ("types/u8c3.npy types/f32c3.npy", unsharp(1, 2.5, to="f4")),
+    **{f"unsharp-{border}": ("types/f32c3.npy tiny", unsharp(2, border=border)) for border in BORDERS},
     "main-job": (
         "rgb.png",
         chain(gaussian((2, 2)), power(0.8, normalize=True), bitwise(np.bitwise_and, (240,), "grey.png")),

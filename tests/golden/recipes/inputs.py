@@ -45,6 +45,36 @@ def write(name: str, image: Image) -> None:
         cv2.imwrite(str(path), swap_red_and_blue(image))
 
 
+def spiral(width: int, height: int) -> Image:
+    """One faint band that winds to the centre, and is bright only at its outer end."""
+    image = np.zeros((height, width, 1), np.uint8)
+    left, top, right, bottom, start = 4, 4, width - 4, height - 4, 4
+    while min(right - left, bottom - top) >= 24:
+        image[top : top + 4, start:right] = image[top:bottom, right - 4 : right] = 20
+        image[bottom - 4 : bottom, left:right] = image[top + 8 : bottom, left : left + 4] = 20
+        left, top, right, bottom, start = left + 8, top + 8, right - 8, bottom - 8, left
+    image[4:8, 4:64, 0] = np.arange(80, 20, -1)
+    return image
+
+
+def strip(width: int) -> Image:
+    """Short bars of different greys, up to the far end."""
+    image = np.zeros((8, width, 1), np.uint8)
+    for x in range(width - 20, 0, -997):
+        image[2:5, x : x + 12] = generator(f"strip{x}").randint(100, 256, (3, 12, 1))
+    return image
+
+
+def write_scenes() -> None:
+    write("scenes/spiral.png", spiral(601, 403))
+    write("scenes/strip.png", strip(70000))
+    y, x, _ = np.indices((80, 120, 1))
+    write("scenes/chessboard.png", ((x // 10 + y // 10) % 2 * 255).astype(np.uint8))
+    write("scenes/blank.png", np.full((20, 30, 1), 128, np.uint8))
+    y, x, _ = np.indices((64, 96, 1))
+    write("scenes/disc.png", (np.hypot(x - 30, y - 34) < 26).astype(np.uint8))
+
+
 def write_all() -> None:
     for name, shape in NOISE.items():
         write(name, noise(name, *shape))
@@ -54,3 +84,8 @@ def write_all() -> None:
     write("operands/small-s32.npy", np.arange(-24, 25, dtype=np.int32).reshape(7, 7, 1))
     edges = [np.nan, -np.inf, np.inf, -1e30, 1e30, -1.5, -0.5, 0.5, 1.5, 2.5, 254.5, 255.5]
     write("operands/edges-f32.npy", np.array(edges, np.float32).reshape(1, -1, 1))
+    holes = noise("holes", WIDTH, HEIGHT, 1, "f32")
+    for value, share in ((np.inf, 0.1), (-np.inf, 0.1), (np.nan, 0.3)):
+        holes[generator(str(value)).uniform(size=holes.shape) < share] = value
+    write("operands/nan-f32.npy", holes)
+    write_scenes()
