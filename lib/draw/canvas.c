@@ -3,7 +3,7 @@
 
 struct gi_pens gi_pens_for(const gpuimg_image *canvas)
 {
-    double width = fmax(1, sqrt((double)canvas->width * canvas->height) / 560);
+    double width = fmax(1, sqrt((double)canvas->width * canvas->height) / 520);
     return (struct gi_pens){.outline = {.width = 2.2 * width, .opacity = 0.8, .colour = {0, 0, 0}},
                             .mark = {.width = width, .opacity = 1, .colour = {80, 255, 60}}};
 }

@@ -14,7 +14,7 @@ struct gi_pen {
     uint8_t colour[3];
 };
 
-/* A bright stroke over a wider dark one shows on any ground. Draw every outline first, so that none hides a mark. */
+/* A bright stroke over a wider dark one shows on any ground, other marks included. */
 struct gi_pens {
     struct gi_pen outline, mark;
 };

@@ -22,10 +22,11 @@ static int draw(gpuimg_ctx *cx, const gpuimg_keypoints *set, const gpuimg_image 
     GI_TRY(gi_fit_rgb(cx, in, canvas));
     struct gi_pens pens = gi_pens_for(canvas);
     double least_radius = 3 * pens.mark.width;
-    for (size_t i = 0; i < set->count; i++)
+    /* The strongest come first in a set, and end up on top. */
+    for (size_t i = set->count; i--;) {
         draw_keypoint(canvas, &pens.outline, &set->points[i], least_radius);
-    for (size_t i = 0; i < set->count; i++)
         draw_keypoint(canvas, &pens.mark, &set->points[i], least_radius);
+    }
     return GPUIMG_OK;
 }
 

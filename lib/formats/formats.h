@@ -127,6 +127,11 @@ struct gi_npy_header {
     size_t size; /* where the data starts; set on failure too, to the bytes that were looked at */
 };
 
+static inline bool gi_npy_is_list(gpuimg_bytes descr)
+{
+    return descr.size && descr.data[0] == '[';
+}
+
 int gi_npy_header(gpuimg_ctx *cx, struct gi_source *source, struct gi_npy_header *header);
 /* Returns its size. `descr` and `shape` are Python, the second without its brackets, and must leave room. */
 size_t gi_npy_write_header(char header[GI_NPY_HEADER_ROOM], const char *descr, const char *shape);

@@ -10,7 +10,7 @@ bool gi_holds_keypoint_npy(gpuimg_bytes file)
     struct gi_source source = {.data = file.data, .size = file.size};
     struct gi_npy_header header;
     gpuimg_ctx unheard = {0}; /* takes the message about a damaged header */
-    return gi_npy.recognizes(&source) && !gi_npy_header(&unheard, &source, &header) && header.descr.data[0] == '[';
+    return gi_npy.recognizes(&source) && !gi_npy_header(&unheard, &source, &header) && gi_npy_is_list(header.descr);
 }
 
 static bool is_numeric(const struct gi_npy_field *field)
@@ -36,6 +36,7 @@ static double load(const struct gi_npy_field *field, const uint8_t *from)
     union {
         uint8_t bytes[sizeof(long double)];
         uint64_t u64;
+        int64_t s64;
         float f32;
         double f64;
         long double widest;
@@ -45,8 +46,10 @@ static double load(const struct gi_npy_field *field, const uint8_t *from)
         item.bytes[i] = from[field->big_endian ? size - 1 - i : i];
     if (field->kind == 'f')
         return size == 2 ? from_half(item.u64) : size == 4 ? item.f32 : size == 8 ? item.f64 : (double)item.widest;
-    uint64_t sign = field->kind == 'i' && item.bytes[size - 1] >> 7 ? 1ULL << (8 * size - 1) : 0;
-    return sign ? (double)(int64_t)((item.u64 ^ sign) - sign) : (double)item.u64;
+    if (field->kind != 'i' || from[field->big_endian ? 0 : size - 1] <= INT8_MAX)
+        return (double)item.u64;
+    memset(item.bytes + size, 0xFF, sizeof item.s64 - size); /* extends the sign */
+    return (double)item.s64;
 }
 
 static int check_fields(gpuimg_ctx *cx, const struct gi_npy_field *fields)
@@ -70,7 +73,7 @@ int gi_decode_keypoint_npy(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_keypoints *
     struct gi_npy_field fields[FIELDS];
     size_t record_size;
     GI_TRY(gi_npy_header(cx, &(struct gi_source){.data = file.data, .size = file.size}, &header));
-    if (header.descr.data[0] != '[' || header.axes != 1)
+    if (!gi_npy_is_list(header.descr) || header.axes != 1)
         return gi_fail(cx, GPUIMG_INPUT,
                        "the NPY array is not a list of keypoints; save a structured array of one axis, as -F npy does");
     GI_TRY(gi_npy_fields(cx, &header, gi_column_names, fields, FIELDS, &record_size));

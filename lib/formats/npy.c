@@ -130,7 +130,7 @@ int gi_npy_header(gpuimg_ctx *cx, struct gi_source *source, struct gi_npy_header
 /* A type such as '<f4' or '|S12'. Only the size matters of one that is not a number. */
 static bool parse_field_type(gpuimg_bytes literal, struct gi_npy_field *field)
 {
-    if (literal.size < 5 || literal.data[0] == '[')
+    if (literal.size < 5 || gi_npy_is_list(literal))
         return false;
     field->big_endian = literal.data[1] == '>';
     field->kind = (char)literal.data[2];
@@ -186,7 +186,7 @@ static int refuse_type(gpuimg_ctx *cx, gpuimg_bytes descr)
     for (size_t i = 1, size = 0; i + 1 < descr.size && size + 1 < sizeof code; i++)
         if (descr.data[i] < 0x80 && isalnum(descr.data[i]))
             code[size++] = (char)descr.data[i];
-    const char *name = descr.data[0] == '[' ? "record" : code;
+    const char *name = gi_npy_is_list(descr) ? "record" : code;
     for (size_t i = 0; i < GI_COUNT(known); i++)
         if (!strcmp(name, known[i].code))
             name = known[i].name;
@@ -199,10 +199,10 @@ static int refuse_type(gpuimg_ctx *cx, gpuimg_bytes descr)
 /* `unit` is the size of the groups of bytes that must be reversed. */
 static int find_type(gpuimg_ctx *cx, gpuimg_bytes descr, gpuimg_type *type, int *unit)
 {
-    int order = descr.data[1];
+    int order = descr.size > 1 ? descr.data[1] : 0;
     size_t skip = order == '<' || order == '>' || order == '|' || order == '=';
     for (*type = GPUIMG_U8; *type <= GPUIMG_C64; ++*type)
-        if (descr.data[0] != '[' &&
+        if (!gi_npy_is_list(descr) &&
             is_string((gpuimg_bytes){descr.data + skip, descr.size - skip}, type_codes[*type])) {
             *unit = order == '>' ? gi_type_size(*type == GPUIMG_C64 ? GPUIMG_F32 : *type) : 1;
             return GPUIMG_OK;
@@ -287,7 +287,7 @@ static int decode(gpuimg_ctx *cx, gpuimg_decoding *job)
     return GPUIMG_OK;
 }
 
-/* As numpy.save writes it: version 1, padded with blanks to a multiple of 64 bytes. */
+/* Version 1, padded with blanks to a multiple of 64 bytes. */
 size_t gi_npy_write_header(char header[GI_NPY_HEADER_ROOM], const char *descr, const char *shape)
 {
     enum { LENGTH = 8, PREFIX = 10 };
