@@ -140,20 +140,26 @@ static bool add_input(struct batch *batch, const struct input *input)
 
 /* Before and after */
 
-/* Counts the files of this shard. `*is_done` is whether -U finds nothing to do, where they share a file. */
-static size_t count_files(const struct batch *batch, bool *is_done)
+/* Counts the files of this shard, and points to the last. */
+static size_t count_files(const struct batch *batch, const struct input **last)
 {
-    const struct settings *settings = &batch->chain->settings;
-    *is_done = settings->resume && count_outputs(&batch->outputs, TO_FILE) && !batch->inputs.has_stream;
     size_t count = 0;
     for (size_t i = 0; i < batch->inputs.count; i++) {
         const struct input *input = &batch->inputs.list[i];
-        if (!input->is_stream && is_in_shard(input_name(input), settings->shard)) {
+        if (!input->is_stream && is_in_shard(input_name(input), batch->chain->settings.shard)) {
             count++;
-            *is_done = *is_done && is_up_to_date(&batch->outputs, input->path, input_name(input));
+            *last = input;
         }
     }
     return count;
+}
+
+/* For -U with an output file. One that several inputs share is never kept: its age cannot say which of them it holds.
+ */
+static bool is_done(const struct batch *batch, const struct input *only)
+{
+    return batch->chain->settings.resume && count_outputs(&batch->outputs, TO_FILE) &&
+           is_up_to_date(&batch->outputs, only->path, input_name(only));
 }
 
 static _Noreturn void refuse_several_images(const struct output *output)
@@ -260,11 +266,11 @@ int run_batch(struct chain *chain, gpuimg_ctx *cx)
         if (outputs->list[role].holds_one_image)
             batch.single = &outputs->list[role];
     list_inputs(chain, &batch.inputs);
-    bool is_done;
-    size_t files = count_files(&batch, &is_done);
+    const struct input *last = NULL;
+    size_t files = count_files(&batch, &last);
     if (files > 1 && batch.single)
         refuse_several_images(batch.single);
-    if (is_done || (files == 0 && !batch.inputs.has_stream))
+    if (!batch.inputs.has_stream && (!last || (files == 1 && is_done(&batch, last))))
         return batch.inputs.incomplete ? EXIT_FAILURE : EXIT_SUCCESS;
     mark_contested(outputs, &batch.inputs);
 

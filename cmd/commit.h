@@ -17,7 +17,7 @@ struct tally {
     bool pipe_is_closed;
 };
 
-/* The queue's callback; `tally` is a struct tally. */
-void commit_item(void *tally, struct item *item);
+/* The queue's callback; `owner` is a struct tally. */
+void commit_item(void *owner, struct item *item);
 
 #endif

@@ -4,7 +4,7 @@
 #include "command.h"
 
 void print_overview(void);
-/* `kind` may be NULL. */
-void print_help(const struct command *command, const struct kind *kind);
+/* `only` is NULL for all the kinds. */
+void print_help(const struct command *command, const struct kind *only);
 
 #endif

@@ -171,7 +171,7 @@ static bool scan_value(const char **at, const struct option_spec *option, void *
 
 char *list_choices(const char *const *choices)
 {
-    char *list = must(strdup(*choices));
+    char *list = formatted("%s", *choices);
     while (*++choices) {
         char *longer = formatted("%s%s%s", list, choices[1] ? ", " : " or ", *choices);
         free(list);

@@ -55,7 +55,8 @@ static bool take_partner(const struct pairing *pairing, const struct point *seek
     for (int cell = 0; cell < (pairing->reach > 0 ? 9 : 1); cell++) {
         struct point **link = bucket(pairing, seeker, steps[cell % 3], steps[cell / 3]);
         for (size_t tried = 0; *link && tried < tries; link = &(*link)->next, tried++) {
-            if (hypot((*link)->x - seeker->x, (*link)->y - seeker->y) <= pairing->reach) {
+            double dx = (*link)->x - seeker->x, dy = (*link)->y - seeker->y;
+            if (dx * dx + dy * dy <= pairing->reach * pairing->reach) {
                 (*link)->is_paired = true;
                 *link = (*link)->next;
                 return true;

@@ -104,10 +104,14 @@ static void produce(const struct output *output, struct task *task, gpuimg_forma
 static void encode_images(struct worker *worker, const struct output *output, struct task *tasks, size_t count)
 {
     const struct settings *settings = &worker->crew->chain->settings;
-    gpuimg_encoding jobs[MAX_RUN], *job = jobs;
+    gpuimg_encoding jobs[MAX_RUN];
+    struct task *owners[MAX_RUN];
+    size_t live = 0;
     for (struct task *task = tasks; task < tasks + count; task++) {
         if (!is_live(task))
             continue;
+        gpuimg_encoding *job = &jobs[live];
+        owners[live++] = task;
         *job = gpuimg_encoding_defaults();
         job->image = output->role == PLOT ? task->plot : task->value.image;
         job->profile = task->profile;
@@ -116,27 +120,23 @@ static void encode_images(struct worker *worker, const struct output *output, st
         job->effort = settings->effort;
         job->black = settings->levels[0];
         job->white = settings->levels[1];
-        job++;
     }
-    if (job > jobs)
-        gpuimg_encode(worker->cx, jobs, (size_t)(job - jobs));
+    if (live)
+        gpuimg_encode(worker->cx, jobs, live);
 
-    job = jobs;
-    for (struct task *task = tasks; task < tasks + count; task++) {
-        struct item *item = task->item;
-        if (!is_live(task))
-            continue;
+    for (size_t i = 0; i < live; i++) {
+        const gpuimg_encoding *job = &jobs[i];
+        struct item *item = owners[i]->item;
         if (job->status) {
             fail(item, job->status, job->message);
         } else {
-            produce(output, task, job->format, job->file);
+            produce(output, owners[i], job->format, job->file);
             if (*job->message && !item->message) {
                 item->message = must(strdup(job->message));
                 item->note_topic = 2 * (int)job->image.type + job->image.alpha;
             }
         }
         gpuimg_free(worker->cx, job->image.data);
-        job++;
     }
 }
 
