@@ -253,3 +253,39 @@ PY
     slow_stream='{ cat a.pgm; await "out/*"; sleep 1.2; cat a.pgm; } | gpuimg convert -o out/'
     [[ $(on_terminal "$slow_stream") == *" images, "*" a second"* ]]
 }
+
+@test "stdout that is redirected to an input is refused" {
+    populate a.pgm
+    run -1 bash -c 'gpuimg bitwise not a.pgm >>a.pgm'
+    [[ $output == "gpuimg: stdout: is an input"* ]]
+    holds a.pgm 1
+}
+
+@test "derivatives go to NPY and a JPEG's edges to PNG, where -U finds them" {
+    install -D "$DATA/photo.jpg" in/a.jpg
+    gpuimg filter sobel in -o out/
+    gpuimg filter canny -l 50 -u 150 in : filter dilate -w 3 -o out/
+    [ "$(files out)" = "a.npy a.png" ]
+    echo earlier | tee out/a.npy >out/a.png
+    gpuimg filter sobel -U in -o out/
+    gpuimg filter canny -l 50 -u 150 -U in -o out/
+    [ "$(cat out/*)" = $'earlier\nearlier' ]
+}
+
+@test "a kernel is read once for a batch, and is never replaced" {
+    populate in/{a,b}.pgm
+    echo 3 | gpuimg filter kernel -k - in >out
+    holds out 3 6
+    echo 3 >taps
+    refuses 1 "never replaces" filter kernel -k taps in -o taps
+}
+
+@test "-U keeps one input's file, but does not take a shared file as proof that every input is in it" {
+    populate in/{a,b}.pgm
+    echo earlier >a.png
+    gpuimg convert -U in/a.pgm -o a.png
+    [ "$(<a.png)" = earlier ]
+    gpuimg convert in/a.pgm -o frames
+    gpuimg convert -U in -o frames
+    holds frames 1 2
+}

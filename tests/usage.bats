@@ -127,3 +127,26 @@ load common
     refuses 1 "a.pgm and tall.pgm: " compare a.pgm tall.pgm
     refuses 2 "absent.pgm: " compare a.pgm absent.pgm
 }
+
+@test "a kernel's faults are found before any input is opened" {
+    printf '1 2\n3\n' >ragged.txt
+    echo 1 2 >pair.txt
+    refuses 1 "absent.txt: No such file" filter kernel -k absent.txt absent.png -o out/
+    refuses 1 "ragged.txt: " filter kernel -k ragged.txt absent.png -o out/
+    refuses 2 "-a: " filter kernel -k pair.txt -a 2,0 absent.png -o out/
+    refuses 2 "stdin: can be read only once" filter kernel -k -
+    [ ! -e out ]
+}
+
+@test "the filters and harris name the option that is wrong or missing" {
+    refuses 2 "filter canny: needs -u HIGH" filter canny -l 5
+    refuses 2 "-d: expected X,Y" filter sobel -d -1,-1
+    refuses 2 "-w: " filter median -w 4
+    refuses 2 "-a: expected 1, 3, 5, 7 or scharr" harris -a 9
+}
+
+@test "options and operands that cannot be honoured are refused, not ignored" {
+    refuses 2 "-F: the result is text" info -F npy "$DATA/rgb.png"
+    refuses 2 "-m: the file's name is empty" bitwise not -m '' "$DATA/rgb.png"
+    refuses 2 "stdin: can be read only once" compare - -
+}
