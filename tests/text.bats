@@ -5,7 +5,7 @@ load common
 TEXT=$DATA/keypoints/version-1.txt
 RECORDS=$DATA/keypoints/version-1.npy
 
-# bad_kernel MESSAGE FORMAT: the kernel that printf makes of FORMAT is refused.
+# bad_kernel MESSAGE TEXT: the kernel in TEXT, with its escapes expanded, is refused.
 bad_kernel() {
     printf '%b' "$2" >kernel.txt
     refuses 1 "$1" filter kernel -k kernel.txt "$DATA/grey.png"
@@ -45,6 +45,7 @@ assert np.load('out.npy')[::-1, ::-1].tolist() == [[0.5, -1, 2], [0, 0.1, 1e-30]
     bad_kernel 'line 2, column 2: the cell is empty' '1,2\n4,,6\n'
     bad_kernel "line 2, column 2: '5-6' is not a number" '1 2 3\n4 5-6\n'
     bad_kernel "line 1, column 1: 'nan' is not a number" 'nan\n'
+    bad_kernel "line 2, column 1: '#DIV/0!' is not a number" '1,2\n#DIV/0!,4\n'
     bad_kernel "line 1, column 2: '1e999' is too large" '1 1e999\n'
     bad_kernel 'line 1, column 1: the byte 0xe2 is no part of a number' '\xe2\x88\x921\n'
     bad_kernel 'line 1, column 2: the byte 0x00' '1 2\0 3\n'

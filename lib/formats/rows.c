@@ -39,7 +39,7 @@ static int refuse_cell(gpuimg_ctx *cx, const struct gi_lines *lines, const uint8
 {
     enum { LONGEST_QUOTE = 24 };
     int size = 0;
-    for (; size < LONGEST_QUOTE && cell + size < lines->end && !ends_cell(cell[size]); size++)
+    for (; size < LONGEST_QUOTE && cell + size < lines->end && (cell[size] == '#' || !ends_cell(cell[size])); size++)
         if (cell[size] < ' ' || cell[size] > '~')
             return gi_fail(
                 cx, GPUIMG_INPUT,
@@ -54,12 +54,24 @@ static int refuse_cell(gpuimg_ctx *cx, const struct gi_lines *lines, const uint8
                    lines->number, column, size, (const char *)cell, fault);
 }
 
+/* A spreadsheet's error starts as a comment does, and would take its row away unnoticed. */
+static bool starts_comment(const uint8_t *at, const uint8_t *end)
+{
+    static const char *const errors[] = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+    if (*at != '#')
+        return false;
+    for (size_t i = 0; i < GI_COUNT(errors); i++)
+        if (strlen(errors[i]) <= (size_t)(end - at) && !memcmp(at, errors[i], strlen(errors[i])))
+            return false;
+    return true;
+}
+
 /* Whether no cell follows. Spreadsheets pad their rows with separators, of which `kind` is 0 while any will do. */
 static bool at_row_end(const uint8_t *at, const uint8_t *end, int kind)
 {
     while ((at = gi_skip_blanks(at, end)) < end && is_mark(*at) && (!kind || *at == kind))
         at++;
-    return at == end || *at == '#';
+    return at == end || starts_comment(at, end);
 }
 
 int gi_read_row(gpuimg_ctx *cx, const struct gi_lines *lines, double *values, int capacity, int *count)
