@@ -39,7 +39,7 @@ __device__ __forceinline__ void load_reals(Vector<Real, 4> (&values)[BATCH], con
         load_batch(samples, image, i, batch);
 #pragma unroll
         for (int k = 0; k < 4 * BATCH; k++)
-            values[k / 4].at[k % 4] = (Real)samples[k / 4].at[k % 4];
+            values[k / 4].at[k % 4] = to_real<Real>(samples[k / 4].at[k % 4]);
     });
 }
 

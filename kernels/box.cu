@@ -33,11 +33,9 @@ static int large_box(gpuimg_ctx *cx, gi_window window, const gpuimg_image &in, c
     constexpr bool bytes = std::is_same_v<Sample, uint8_t>;
     using Total = std::conditional_t<bytes, uint32_t, double>;
     const gpuimg_type storage = bytes ? GPUIMG_S32 : GPUIMG_F64;
-    const ColumnWindow down = {window.height, window.anchor.y, window.border};
-    const ColumnWindow across = {window.width, window.anchor.x, window.border};
-    gpuimg_image once, twice;
-    GI_TRY((fold_and_transpose<Sum<Sample, Total>>(cx, down, in, storage, once)));
-    GI_TRY((fold_and_transpose<Sum<Total, Total>>(cx, across, once, storage, twice)));
+    gpuimg_image once = {}, twice = {};
+    GI_TRY((fold_and_transpose<Sum<Sample, Total>>(cx, down_columns(window), in, storage, once)));
+    GI_TRY((fold_and_transpose<Sum<Total, Total>>(cx, along_rows(window), once, storage, twice)));
     Cells cells = {GI_DIV_UP(gi_row_samples(&in), 4), in.height};
     return launch(cx, divide<Total>, cells.grid(), (double)window.width * window.height, cells, twice, out);
 }

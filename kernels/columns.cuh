@@ -4,11 +4,6 @@
 
 #include "transpose.cuh"
 
-struct ColumnWindow {
-    int length, anchor;
-    gpuimg_border border;
-};
-
 /* Fold has the types In and Out, the value `identity`, and `fold(Out, In or Out)`. */
 template <class Fold>
 static __global__ void fold_columns(ColumnWindow window, Cells cells, gpuimg_image in, gpuimg_image out)

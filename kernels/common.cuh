@@ -36,6 +36,26 @@ int launch(gpuimg_ctx *cx, void (*kernel)(Parameters...), Grid grid, Arguments..
     return gi_cuda_check(cx, cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
+/* An array of the context's, on its GPU. */
+template <class T>
+int allocate(gpuimg_ctx *cx, T *&array, size_t count)
+{
+    array = static_cast<T *>(gi_alloc(cx, cx->device, count * sizeof(T)));
+    return array ? GPUIMG_OK : cx->status;
+}
+
+/* The sum of the values of the lanes up to and with this one. */
+template <class T>
+__device__ __forceinline__ T warp_prefix_sum(T value)
+{
+#pragma unroll
+    for (unsigned gap = 1; gap < WARP; gap *= 2) {
+        const T earlier = __shfl_up_sync(ALL_LANES, value, gap);
+        value += threadIdx.x % WARP >= gap ? earlier : 0;
+    }
+    return value;
+}
+
 /* A thread for each cell of `columns` by `rows`, in reading order. */
 struct Cells {
     static constexpr int THREADS = 256;
@@ -72,21 +92,33 @@ using WorkType = std::conditional_t<std::is_same_v<T, int32_t> || std::is_same_v
 /* Calls a formula of real.h for the type `Real`. */
 #define FOR_REAL(name, ...) (sizeof(Real) == 4 ? (Real)name##_f32(__VA_ARGS__) : (Real)name##_f64(__VA_ARGS__))
 
+template <class T>
+constexpr int HIGHEST = (int)((1ULL << (8 * sizeof(T) - std::is_signed_v<T>)) - 1);
+template <class T>
+constexpr int LOWEST = std::is_signed_v<T> ? -HIGHEST<T> - 1 : 0;
+
+/* Converting 8 or 16 bits runs at an eighth of the rate of adding, so they are laid into the fraction of 2^23. */
+template <class Real, class T>
+__device__ __forceinline__ Real to_real(T sample)
+{
+    if constexpr (std::is_unsigned_v<T> && std::is_same_v<Real, float>)
+        return __uint_as_float(0x4B000000U | sample) - 0x1p23F;
+    else
+        return (Real)sample;
+}
+
 /* Rounds, saturates and makes NaN canonical, as gi_store_row does. */
 template <class To, class From>
 __device__ __forceinline__ To store_as(From x)
 {
-    constexpr bool is_signed = std::is_signed_v<To>;
     if constexpr (std::is_same_v<To, float>) {
         return gi_canonical_f32((float)x);
     } else if constexpr (std::is_same_v<To, double>) {
         return gi_canonical_f64(x);
+    } else if constexpr (std::is_same_v<From, float> && sizeof(To) < 4) {
+        return (To)gi_saturate_f32(x, LOWEST<To>, HIGHEST<To>);
     } else {
-        constexpr int high = (int)((1ULL << (8 * sizeof(To) - is_signed)) - 1), low = is_signed ? -high - 1 : 0;
-        if constexpr (std::is_same_v<From, float> && sizeof(To) < 4)
-            return (To)gi_saturate_f32(x, low, high);
-        else
-            return (To)gi_saturate_f64(x, low, high);
+        return (To)gi_saturate_f64(x, LOWEST<To>, HIGHEST<To>);
     }
 }
 
@@ -111,6 +143,17 @@ __host__ __device__ __forceinline__ auto with_type(gpuimg_type type, Visit visit
     default:
         return visit(double());
     }
+}
+
+/* The same with the integer of a sample's size that ops/rank.h has for keys, which also serves to move samples. */
+template <class Visit>
+auto with_key(gpuimg_type type, Visit visit)
+{
+    const int size = gi_type_size(type);
+    return size == 1   ? visit(uint8_t())
+           : size == 2 ? visit(uint16_t())
+           : size == 4 ? visit(int32_t())
+                       : visit(int64_t());
 }
 
 template <class To, class From>

@@ -1,6 +1,5 @@
 /* Separable filters in floats. Up to about 20 taps they are bound by memory, so both passes share one tile and the
  * image is read and written once. Windows too large for a tile are bound by arithmetic, and can afford transposes. */
-#include "ops/scale.h"
 #include "ops/separable.h"
 #include "slide.cuh"
 #include "tile.cuh"
@@ -66,19 +65,15 @@ static __global__ void __launch_bounds__(THREADS)
 }
 
 template <class In, class Real>
-static __global__ void filter_columns(const Real *taps, int count, int anchor, gpuimg_border border, Cells cells,
-                                      gpuimg_image in, gpuimg_image out)
+static __global__ void filter_columns(const Real *taps, ColumnWindow window, Cells cells, gpuimg_image in,
+                                      gpuimg_image out)
 {
     int i, strip;
     if (!cells.locate(i, strip))
         return;
     const int top = strip * DOWN;
     Real column[DOWN] = {};
-    int next_row = top - anchor;
-    slide(column, taps, count, [&] {
-        const int y = gi_border_index(next_row++, in.height, border);
-        return y < 0 ? In() : __ldg(row_of<In>(in, y) + i);
-    });
+    slide(column, taps, window.length, Descending<In>{in, i, top - window.anchor, window.border});
 #pragma unroll
     for (int k = 0; k < DOWN; k++)
         if (top + k < in.height)
@@ -87,14 +82,14 @@ static __global__ void filter_columns(const Real *taps, int count, int anchor, g
 
 /* Filters down the columns, and leaves the result transposed. */
 template <class In, class Real>
-static int filter_and_transpose(gpuimg_ctx *cx, const gi_separable_plan &plan, const void *taps, int count, int anchor,
+static int filter_and_transpose(gpuimg_ctx *cx, gpuimg_type work, const void *taps, ColumnWindow window,
                                 const gpuimg_image &in, gpuimg_image &out)
 {
     gpuimg_image filtered;
-    GI_TRY(gi_alloc_scratch(cx, in.width, in.height, in.channels, plan.work, &filtered));
+    GI_TRY(gi_alloc_scratch(cx, in.width, in.height, in.channels, work, &filtered));
     Cells cells = {gi_row_samples(&in), GI_DIV_UP(in.height, DOWN)};
-    GI_TRY(launch(cx, filter_columns<In, Real>, cells.grid(), static_cast<const Real *>(taps), count, anchor,
-                  plan.window.border, cells, in, filtered));
+    GI_TRY(launch(cx, filter_columns<In, Real>, cells.grid(), static_cast<const Real *>(taps), window, cells, in,
+                  filtered));
     return transpose(cx, filtered, out);
 }
 
@@ -105,7 +100,7 @@ static int filter(gpuimg_ctx *cx, const gi_separable_plan &plan, const gpuimg_im
     const size_t shared =
         SAMPLES_OFFSET<In, Real> * sizeof(Real) + (size_t)(TILE_ROWS + window.height - 1) * PITCH * sizeof(In);
     if (in.channels <= MAX_CHANNELS && shared <= cx->max_shared) {
-        const int run = ACROSS * in.channels, reach = tile_lead<In>(in, window) + gi_window_after(window) * in.channels;
+        const int run = ACROSS * in.channels, reach = (int)tile_reach<In>(in, window);
         const int width =
             GI_MIN(GI_MIN(THREADS - reach, (PITCH - reach) / run * run), WARP / 2 / in.channels * run) / 16 * 16;
         if (width >= THREADS / 4) {
@@ -113,21 +108,15 @@ static int filter(gpuimg_ctx *cx, const gi_separable_plan &plan, const gpuimg_im
             return launch(cx, filter_tile<In, Real>, {tiles.count(in), THREADS, shared}, plan, tiles, in, out);
         }
     }
-    gpuimg_image once, twice;
-    GI_TRY((filter_and_transpose<In, Real>(cx, plan, plan.y_taps, window.height, window.anchor.y, in, once)));
-    GI_TRY((filter_and_transpose<Real, Real>(cx, plan, plan.x_taps, window.width, window.anchor.x, once, twice)));
-    const gi_scaling unchanged = {1, -0.0, 0, GI_NO_TEST};
-    return gi_scale_gpu(cx, &unchanged, &twice, &out);
+    gpuimg_image once = {}, twice = {};
+    GI_TRY((filter_and_transpose<In, Real>(cx, plan.work, plan.y_taps, down_columns(window), in, once)));
+    GI_TRY((filter_and_transpose<Real, Real>(cx, plan.work, plan.x_taps, along_rows(window), once, twice)));
+    return gi_change_type(cx, &twice, &out);
 }
 
 int gi_separable_gpu(gpuimg_ctx *cx, const gi_separable_plan *plan, const gpuimg_image *in, const gpuimg_image *out)
 {
-    if (plan->work == GPUIMG_F32 && in->type == GPUIMG_U8)
-        return filter<uint8_t, float>(cx, *plan, *in, *out);
-    if (plan->work == GPUIMG_F32 && in->type == GPUIMG_U16)
-        return filter<uint16_t, float>(cx, *plan, *in, *out);
-    gpuimg_image real;
-    GI_TRY(gi_as_type(cx, in, plan->work, &real));
-    return plan->work == GPUIMG_F32 ? filter<float, float>(cx, *plan, real, *out)
-                                    : filter<double, double>(cx, *plan, real, *out);
+    return with_slide_types(cx, *in, plan->work, [&](auto sample, auto real, const gpuimg_image &source) {
+        return filter<decltype(sample), decltype(real)>(cx, *plan, source, *out);
+    });
 }

@@ -8,14 +8,15 @@
 struct Tiles {
     int width, height;
     unsigned across;
+    unsigned first_block = 0; /* those before it have other work */
 
     Tiles(const gpuimg_image &image, int tile_width, int tile_height)
         : width(tile_width), height(tile_height), across(GI_DIV_UP(gi_row_samples(&image), tile_width))
     {
     }
     size_t count(const gpuimg_image &image) const { return (size_t)across * GI_DIV_UP(image.height, height); }
-    __device__ int left() const { return (int)(blockIdx.x % across) * width; }
-    __device__ int top() const { return (int)(blockIdx.x / across) * height; }
+    __device__ int left() const { return (int)((blockIdx.x - first_block) % across) * width; }
+    __device__ int top() const { return (int)((blockIdx.x - first_block) / across) * height; }
 };
 
 /* Samples that a tile holds to the left of its output: the window's reach, up to a multiple of 16 bytes. */
@@ -23,6 +24,14 @@ template <class T>
 __host__ __device__ int tile_lead(const gpuimg_image &image, gi_window window)
 {
     return GI_ROUND_UP((unsigned)(window.anchor.x * image.channels), 16 / (unsigned)sizeof(T));
+}
+
+/* Samples that a tile holds beside its output, on both sides together. */
+template <class T>
+int64_t tile_reach(const gpuimg_image &image, gi_window window)
+{
+    return GI_ROUND_UP((int64_t)window.anchor.x * image.channels, 16 / (int)sizeof(T)) +
+           (int64_t)gi_window_after(window) * image.channels;
 }
 
 /* A tile that reaches over an edge of the image: the rare case, kept out of the kernels' own code. */

@@ -29,14 +29,12 @@ static __global__ void transpose_squares(gpuimg_image in, gpuimg_image out)
 
 int transpose(gpuimg_ctx *cx, const gpuimg_image &in, gpuimg_image &out)
 {
-    GI_TRY(gi_alloc_scratch(cx, in.height, in.width, in.channels, in.type, &out));
-    const int size = gi_type_size(in.type);
-    auto kernel = size == 1   ? transpose_squares<uint8_t>
-                  : size == 2 ? transpose_squares<uint16_t>
-                  : size == 4 ? transpose_squares<uint32_t>
-                              : transpose_squares<unsigned long long>;
+    if (!out.data)
+        GI_TRY(gi_alloc_scratch(cx, in.height, in.width, in.channels, in.type, &out));
     size_t blocks = (size_t)GI_DIV_UP(in.width, SIDE) * GI_DIV_UP(in.height, SIDE) * GI_DIV_UP(in.channels, GROUP);
-    GI_TRY(launch(cx, kernel, {blocks, WARPS * WARP}, in, out));
+    GI_TRY(with_key(in.type, [&](auto zero) {
+        return launch(cx, transpose_squares<decltype(zero)>, {blocks, WARPS * WARP}, in, out);
+    }));
     gpuimg_free(cx, in.data);
     return GPUIMG_OK;
 }

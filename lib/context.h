@@ -33,6 +33,8 @@ struct gpuimg_ctx {
     uint64_t max_samples;
 
     void *stream, *event; /* cudaStream_t and cudaEvent_t */
+    void *mailbox;
+    size_t mailbox_size;
     int multiprocessors;
     size_t max_shared; /* bytes of shared memory that one thread block can have */
 

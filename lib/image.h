@@ -50,6 +50,12 @@ GI_INLINE void *gi_row(const gpuimg_image *image, int y)
     return (char *)image->data + (size_t)y * image->stride;
 }
 
+/* Sample `i` of row `y`. */
+GI_INLINE void *gi_sample(const gpuimg_image *image, int i, int y)
+{
+    return (char *)gi_row(image, y) + (size_t)i * gi_type_size(image->type);
+}
+
 /* The bits that are alpha in each 8 bytes of a row; a pixel with alpha has 2, 4 or 8. */
 GI_INLINE uint64_t gi_alpha_bits(const gpuimg_image *image)
 {

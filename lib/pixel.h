@@ -9,7 +9,11 @@
 
 #ifdef __CUDACC__
 #define GI_INLINE static __host__ __device__ __forceinline__
-#define GI_UNROLL /* nvcc needs no telling */
+#ifdef __CUDA_ARCH__
+#define GI_UNROLL _Pragma("unroll")
+#else
+#define GI_UNROLL
+#endif
 #else
 #define GI_INLINE static inline __attribute__((always_inline))
 #define GI_UNROLL _Pragma("GCC unroll 32")

@@ -10,9 +10,7 @@ struct job {
 /* Row `p` of the image as extended upwards by the window's reach. */
 static const void *extended_row(const struct job *job, int p)
 {
-    const void *row;
-    gi_window_rows(&row, job->in, p - job->window.anchor.y, 1, job->window.border, job->zeros);
-    return row;
+    return gi_window_row(job->in, job->window, p, job->zeros);
 }
 
 GI_INLINE void store_means(const struct job *job, int y, double *sums)

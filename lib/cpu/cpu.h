@@ -2,13 +2,20 @@
 #ifndef GI_CPU_H
 #define GI_CPU_H
 
-#include "image.h"
+#include "ops/window.h"
 
 /* Compiles a loop for AVX2 and AVX-512 too; the loader picks. It does so before a sanitizer's runtime is ready. */
 #if defined(__x86_64__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
 #define GI_VECTORIZED __attribute__((target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
 #else
 #define GI_VECTORIZED
+#endif
+
+/* No step of the next loop reads what an earlier one wrote, so the compiler need not prove it. */
+#ifdef __clang__
+#define GI_INDEPENDENT
+#else
+#define GI_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
 /* Does items `begin` to `end - 1`. `scratch` is the calling thread's own. */
@@ -36,8 +43,10 @@ void gi_extend_row(void *row, int width, size_t pixel_size, int before, int afte
 /* Points at `count` rows from `first` on, by the border rule. `zeros` stands for a row outside a constant border. */
 void gi_window_rows(const void **rows, const gpuimg_image *image, int first, int count, gpuimg_border border,
                     const void *zeros);
+/* One such row, counted from the top of the window of output row 0. */
+const void *gi_window_row(const gpuimg_image *image, struct gi_window window, int p, const void *zeros);
 /* `size` bytes of zeros, or NULL with the failure in cx->status. */
-const void *gi_zeros(gpuimg_ctx *cx, size_t size);
+void *gi_zeros(gpuimg_ctx *cx, size_t size);
 
 /* Takes the next `size` bytes of a task's scratch. Each piece may add GI_ALIGN to the size that the task asks for. */
 GI_INLINE void *gi_carve(void **scratch, size_t size)

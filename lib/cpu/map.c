@@ -13,8 +13,8 @@ static void map_rows(const void *argument, int begin, int end, void *samples)
     const gpuimg_type in_type = job->in->type, out_type = job->out->type;
     for (int y = begin; y < end; y++) {
         for (int i = 0; i < gi_row_samples(job->in); i += PIECE) {
-            const char *from = (const char *)gi_row(job->in, y) + (size_t)i * gi_type_size(in_type);
-            char *to = (char *)gi_row(job->out, y) + (size_t)i * gi_type_size(out_type);
+            const void *from = gi_sample(job->in, i, y);
+            void *to = gi_sample(job->out, i, y);
             int count = GI_MIN(PIECE, gi_row_samples(job->in) - i);
             if (gi_work_type(in_type, out_type) == GPUIMG_F32) {
                 gi_load_row_f32(samples, from, in_type, count);

@@ -36,7 +36,14 @@ void gi_window_rows(const void **rows, const gpuimg_image *image, int first, int
     }
 }
 
-const void *gi_zeros(gpuimg_ctx *cx, size_t size)
+const void *gi_window_row(const gpuimg_image *image, struct gi_window window, int p, const void *zeros)
+{
+    const void *row;
+    gi_window_rows(&row, image, p - window.anchor.y, 1, window.border, zeros);
+    return row;
+}
+
+void *gi_zeros(gpuimg_ctx *cx, size_t size)
 {
     void *zeros = gpuimg_malloc(cx, size);
     return zeros ? memset(zeros, 0, size) : NULL;

@@ -134,10 +134,42 @@ void gi_cuda_free(gpuimg_ctx *cx, void *data)
     cudaFreeAsync(data, cx->stream);
 }
 
+void *gi_cuda_zeros(gpuimg_ctx *cx, size_t size)
+{
+    void *data = gi_alloc(cx, cx->device, size);
+    gi_cuda_bind(cx);
+    return data && !gi_cuda_check(cx, cudaMemsetAsync(data, 0, size, cx->stream)) ? data : NULL;
+}
+
+static void drop_mailbox(gpuimg_ctx *cx)
+{
+    gi_cuda_bind(cx);
+    if (cx->mailbox)
+        cudaFreeHost(cx->mailbox);
+    cx->mailbox = NULL;
+    cx->mailbox_size = 0;
+}
+
+void *gi_cuda_mailbox(gpuimg_ctx *cx, size_t size)
+{
+    if (size <= cx->mailbox_size)
+        return cx->mailbox;
+    drop_mailbox(cx);
+    size += size / 2; /* freeing one waits for the whole device, so it should seldom grow */
+    if (cudaMallocHost(&cx->mailbox, size) == cudaSuccess) {
+        cx->mailbox_size = size;
+        return cx->mailbox;
+    }
+    cx->mailbox = NULL;
+    if (gi_cuda_check(cx, cudaGetLastError()) != GPUIMG_DEVICE)
+        gi_fail(cx, GPUIMG_NOMEM, "no memory to pin %zu MiB more; free some", GI_DIV_UP(size, 1 << 20));
+    return NULL;
+}
+
 void gi_cuda_trim(gpuimg_ctx *cx)
 {
     cudaMemPool_t pool;
-    gi_cuda_bind(cx);
+    drop_mailbox(cx);
     if (cudaStreamSynchronize(cx->stream) == cudaSuccess &&
         cudaDeviceGetDefaultMemPool(&pool, cx->device) == cudaSuccess)
         cudaMemPoolTrimTo(pool, 0);

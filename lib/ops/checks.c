@@ -27,3 +27,17 @@ int gi_check_range(gpuimg_ctx *cx, const char *parameter, double value, double l
         return gi_fail_on(cx, parameter, GPUIMG_USAGE, "%.10g is out of range; give %.10g to %.10g", value, low, high);
     return GPUIMG_OK;
 }
+
+int gi_check_odd(gpuimg_ctx *cx, const char *parameter, int value, int high)
+{
+    if (value < 1 || value > high || value % 2 == 0)
+        return gi_fail_on(cx, parameter, GPUIMG_USAGE, "%d will not do; give an odd number from 1 to %d", value, high);
+    return GPUIMG_OK;
+}
+
+int gi_check_indexable(gpuimg_ctx *cx, const gpuimg_image *image)
+{
+    if ((int64_t)image->width * image->height > INT64_C(1) << 31)
+        return gi_fail(cx, GPUIMG_INPUT, "edges and features are found in at most 2^31 pixels; cut the image up");
+    return GPUIMG_OK;
+}

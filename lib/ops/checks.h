@@ -8,5 +8,8 @@ int gi_check_type(gpuimg_ctx *cx, gpuimg_type type);
 int gi_check_border(gpuimg_ctx *cx, gpuimg_border border);
 int gi_check_finite(gpuimg_ctx *cx, const char *parameter, double value);
 int gi_check_range(gpuimg_ctx *cx, const char *parameter, double value, double low, double high);
+int gi_check_odd(gpuimg_ctx *cx, const char *parameter, int value, int high);
+/* For operations that number the pixels in 32 bits. */
+int gi_check_indexable(gpuimg_ctx *cx, const gpuimg_image *image);
 
 #endif

@@ -21,6 +21,9 @@ int gi_scale(gpuimg_ctx *cx, struct gi_scaling plan, const gpuimg_image *in, gpu
 /* `in` itself if it has that type already. */
 int gi_as_type(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_type type, gpuimg_image *out);
 
+/* Into an image that is allocated already. */
+int gi_change_type(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *out);
+
 /* The arithmetic is in gi_work_type of the two images. */
 int gi_scale_cpu(gpuimg_ctx *cx, const struct gi_scaling *plan, const gpuimg_image *in, const gpuimg_image *out);
 int gi_scale_gpu(gpuimg_ctx *cx, const struct gi_scaling *plan, const gpuimg_image *in, const gpuimg_image *out);

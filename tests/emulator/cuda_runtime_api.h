@@ -65,6 +65,8 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr att
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t keep);
 cudaError_t cudaMallocAsync(void **data, size_t size, cudaStream_t stream);
 cudaError_t cudaFreeAsync(void *data, cudaStream_t stream);
+cudaError_t cudaMallocHost(void **data, size_t size);
+cudaError_t cudaFreeHost(void *data);
 cudaError_t cudaHostRegister(void *data, size_t size, unsigned flags);
 cudaError_t cudaHostUnregister(void *data);
 cudaError_t cudaMemsetAsync(void *data, int value, size_t size, cudaStream_t stream);

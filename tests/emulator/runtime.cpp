@@ -99,6 +99,8 @@ cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int) { *pool = null
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) { return cudaSuccess; }
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return cudaSuccess; }
 cudaError_t cudaFreeAsync(void *data, cudaStream_t) { free(data); return cudaSuccess; }
+cudaError_t cudaMallocHost(void **data, size_t size) { return cudaMallocAsync(data, size, nullptr); }
+cudaError_t cudaFreeHost(void *data) { return cudaFreeAsync(data, nullptr); }
 cudaError_t cudaHostRegister(void *, size_t, unsigned) { return cudaSuccess; }
 cudaError_t cudaHostUnregister(void *) { return cudaSuccess; }
 cudaError_t cudaMemsetAsync(void *data, int value, size_t size, cudaStream_t) { memset(data, value, size); return cudaSuccess; }

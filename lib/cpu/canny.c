@@ -1,0 +1,66 @@
+/* Pixels are classed side by side; then one thread floods out from the strong ones, visiting each edge pixel once. */
+#include "ops/canny.h"
+#include "cpu.h"
+
+enum { REACHED = 255 };
+
+struct job {
+    const struct gi_canny_plan *plan;
+    const gpuimg_image *out;
+};
+
+static void classify_rows(const void *argument, int begin, int end, void *scratch)
+{
+    (void)scratch;
+    const struct job *job = argument;
+    const struct gi_canny_plan plan = *job->plan;
+    for (int y = begin; y < end; y++) {
+        uint8_t *row = gi_row(job->out, y);
+        for (int x = 0; x < plan.gx.width; x++)
+            row[x] = gi_classify_edge(&plan, x, y);
+    }
+}
+
+static void flood(const gpuimg_image *edges, gpuimg_point start, gpuimg_point *stack)
+{
+    size_t depth = 0;
+    stack[depth++] = start;
+    *(uint8_t *)gi_sample(edges, start.x, start.y) = REACHED;
+    while (depth) {
+        const gpuimg_point at = stack[--depth];
+        for (int y = GI_MAX(at.y - 1, 0); y <= GI_MIN(at.y + 1, edges->height - 1); y++) {
+            uint8_t *row = gi_row(edges, y);
+            for (int x = GI_MAX(at.x - 1, 0); x <= GI_MIN(at.x + 1, edges->width - 1); x++) {
+                if (row[x] == GI_WEAK_EDGE) {
+                    row[x] = REACHED;
+                    stack[depth++] = (gpuimg_point){x, y};
+                }
+            }
+        }
+    }
+}
+
+GI_VECTORIZED static void keep_reached(const void *argument, int begin, int end, void *scratch)
+{
+    (void)scratch;
+    const gpuimg_image edges = *(const gpuimg_image *)argument;
+    for (int y = begin; y < end; y++) {
+        uint8_t *row = gi_row(&edges, y);
+        for (int x = 0; x < edges.width; x++)
+            row[x] = row[x] == REACHED ? 255 : 0;
+    }
+}
+
+int gi_canny_cpu(gpuimg_ctx *cx, const struct gi_canny_plan *plan, const gpuimg_image *out)
+{
+    GI_TRY(gi_parallel(cx, classify_rows, &(struct job){plan, out}, out->height, 4 * (size_t)out->width, 0));
+    gpuimg_point *stack = gpuimg_malloc(cx, (size_t)out->width * out->height * sizeof *stack); /* little is touched */
+    if (!stack)
+        return cx->status;
+    for (int y = 0; y < out->height; y++) {
+        const uint8_t *row = gi_row(out, y), *strong = row;
+        while ((strong = memchr(strong, GI_STRONG_EDGE, row + out->width - strong)))
+            flood(out, (gpuimg_point){(int)(strong - row), y}, stack);
+    }
+    return gi_parallel(cx, keep_reached, out, out->height, out->width / 8, 0);
+}

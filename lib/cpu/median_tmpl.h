@@ -1,0 +1,77 @@
+#include "ops/median_tmpl.h"
+
+/* `sorted` has room for `side` rows of the input. */
+GI_INLINE void KEYED(network_row)(const struct job *job, int y, int side, KEY *restrict sorted)
+{
+    const size_t pitch = job->in->stride / sizeof(KEY), channels = job->in->channels;
+    const size_t extended = gi_row_samples(job->in), samples = gi_row_samples(job->out);
+    const void *rows[5];
+    gi_window_rows(rows, job->in, y - side / 2, side, job->window.border, job->zeros);
+    GI_INDEPENDENT
+    for (size_t i = 0; i < extended; i++) {
+        KEY line[5];
+        GI_UNROLL
+        for (int k = 0; k < side; k++)
+            line[k] = ((const KEY *)rows[k])[i];
+        KEYED(gi_sort_line)(line, side);
+        GI_UNROLL
+        for (int k = 0; k < side; k++)
+            sorted[k * pitch + i] = line[k];
+    }
+    KEY *to = gi_row(job->out, y);
+    GI_INDEPENDENT
+    for (size_t i = 0; i < samples; i++) {
+        KEY lines[5][5];
+        GI_UNROLL
+        for (int k = 0; k < side * side; k++)
+            lines[k / side][k % side] = sorted[k % side * pitch + i + k / side * channels];
+        to[i] = KEYED(gi_median_of_lines)(lines, side);
+    }
+}
+
+GI_VECTORIZED static void KEYED(network_rows)(const void *argument, int begin, int end, void *scratch)
+{
+    const struct job *job = argument;
+    for (int y = begin; y < end; y++) {
+        if (job->window.width == 3)
+            KEYED(network_row)(job, y, 3, scratch);
+        else
+            KEYED(network_row)(job, y, 5, scratch);
+    }
+}
+
+/* The median is the largest key with at most half the window below it. Its bits are settled from the top. */
+GI_INLINE void KEYED(search_block)(KEY *restrict to, const KEY *const *rows, size_t at, int count, int side,
+                                   size_t channels)
+{
+    const UNSIGNED_KEY top = (UNSIGNED_KEY)1 << (8 * sizeof(KEY) - 1);
+    UNSIGNED_KEY found[BLOCK];
+    for (int i = 0; i < count; i++)
+        found[i] = (KEY)top < 1 ? top : 0; /* the lowest key */
+    for (UNSIGNED_KEY bit = top; bit; bit >>= 1) {
+        int below[BLOCK] = {0};
+        for (int k = 0; k < side; k++) {
+            for (int x = 0; x < side; x++) {
+                const KEY *keys = rows[k] + at + x * channels;
+                for (int i = 0; i < count; i++)
+                    below[i] += keys[i] < (KEY)(found[i] ^ bit);
+            }
+        }
+        for (int i = 0; i < count; i++)
+            found[i] ^= below[i] <= side * side / 2 ? bit : 0;
+    }
+    memcpy(to + at, found, count * sizeof(KEY));
+}
+
+GI_VECTORIZED static void KEYED(search_rows)(const void *argument, int begin, int end, void *rows)
+{
+    const struct job *job = argument;
+    const int side = job->window.width, samples = gi_row_samples(job->out);
+    for (int y = begin; y < end; y++) {
+        gi_window_rows(rows, job->in, y - side / 2, side, job->window.border, job->zeros);
+        int at = 0;
+        for (; at + BLOCK <= samples; at += BLOCK)
+            KEYED(search_block)(gi_row(job->out, y), rows, at, BLOCK, side, job->in->channels);
+        KEYED(search_block)(gi_row(job->out, y), rows, at, samples % BLOCK, side, job->in->channels);
+    }
+}

@@ -1,0 +1,42 @@
+/* Filters that pick a sample by its rank in the window: the median, and the least or greatest (erosion, dilation).
+ *
+ * The back ends see only keys, whole numbers in the samples' order: u8, u16, s32, or s64 in an image of type f64.
+ * A float's key is its bits, with a negative one's magnitude inverted, so -0 is below 0 and NaN is last. */
+#ifndef GI_RANK_H
+#define GI_RANK_H
+
+#include "window.h"
+
+GI_BEGIN_C
+
+enum gi_rank { GI_LEAST, GI_MEDIAN, GI_GREATEST };
+
+/* Applies the filters of `ranks` one after another. A median's window is square and odd. `out` is allocated. */
+int gi_rank_filters(gpuimg_ctx *cx, const enum gi_rank *ranks, int count, struct gi_window window,
+                    const gpuimg_image *in, const gpuimg_image *out);
+
+/* These take a float's bits to its key, and back. */
+GI_INLINE uint32_t gi_flip_32(uint32_t bits)
+{
+    return bits >> 31 ? bits ^ INT32_MAX : bits;
+}
+
+GI_INLINE uint64_t gi_flip_64(uint64_t bits)
+{
+    return bits >> 63 ? bits ^ INT64_MAX : bits;
+}
+
+/* In place, on samples of 32 or 64 bits. */
+int gi_flip_cpu(gpuimg_ctx *cx, const gpuimg_image *image);
+int gi_flip_gpu(gpuimg_ctx *cx, const gpuimg_image *image);
+
+int gi_median_cpu(gpuimg_ctx *cx, struct gi_window window, const gpuimg_image *in, const gpuimg_image *out);
+int gi_median_gpu(gpuimg_ctx *cx, struct gi_window window, const gpuimg_image *in, const gpuimg_image *out);
+
+int gi_extreme_cpu(gpuimg_ctx *cx, bool greatest, struct gi_window window, const gpuimg_image *in,
+                   const gpuimg_image *out);
+int gi_extreme_gpu(gpuimg_ctx *cx, bool greatest, struct gi_window window, const gpuimg_image *in,
+                   const gpuimg_image *out);
+
+GI_END_C
+#endif
