@@ -125,7 +125,7 @@ def best_time(*command: str | Path) -> float:
 
 def one_file(bench: Bench) -> Result:
     (source,), out = bench.corpus(1).iterdir(), bench.scratch / "one.jpg"
-    command = (bench.gpuimg, *JOBS["blur"], "-o", out, source)
+    command: tuple[str | Path, ...] = (bench.gpuimg, *JOBS["blur"], "-o", out, source)
     # The loader logs every library that is looked for, whether or not it is installed.
     if "libcuda.so" in run(*command, LD_DEBUG="libs").output:
         return Result("started CUDA", ratio=0)
