@@ -1,6 +1,7 @@
 /* Canny's edges from the gradient, bound by reading it. Edges are followed by a concurrent union-find (after Jaiganesh
  * and Burtscher 2018), so three launches settle any picture, a spiral that covers it included.
- * Pixel i is node i + 1. Node 0 is the root of all strong pixels, and stays one, since the lower root always wins. */
+ * Weak pixel i is node i + 1. Node 0 stands for all strong pixels, and stays a root, since the lower root always wins.
+ */
 #include "common.cuh"
 #include "ops/canny.h"
 
@@ -40,29 +41,53 @@ static __global__ void classify(gi_canny_plan plan, Cells cells, gpuimg_image ed
         return;
     if (i == 0 && y == 0)
         parents[0] = 0;
-    Vector<uint8_t, 4> classes;
+    Vector<float, 4> gx[3] = {}, gy[3] = {};
+    float strengths[3][6] = {};
 #pragma unroll
-    for (int k = 0; k < 4; k++)
-        classes.at[k] = 4 * i + k < edges.width ? gi_classify_edge(&plan, 4 * i + k, y) : GI_NO_EDGE;
+    for (int row = 0; row < 3; row++) {
+        if ((unsigned)(y + row - 1) >= (unsigned)edges.height)
+            continue;
+        const float *xs = row_of<float>(plan.gx, y + row - 1) + 4 * i,
+                    *ys = row_of<float>(plan.gy, y + row - 1) + 4 * i;
+        gx[row] = *reinterpret_cast<const Vector<float, 4> *>(xs);
+        gy[row] = *reinterpret_cast<const Vector<float, 4> *>(ys);
 #pragma unroll
-    for (int k = 0; k < 4; k++)
-        if (classes.at[k])
-            parents[node_of(edges, 4 * i + k, y)] = classes.at[k] == GI_STRONG_EDGE ? 0 : node_of(edges, 4 * i + k, y);
+        for (int k = -1; k < 5; k++)
+            if ((unsigned)(4 * i + k) < (unsigned)edges.width)
+                strengths[row][k + 1] = k < 0 || k > 3 ? gi_edge_strength(xs[k], ys[k])
+                                                       : gi_edge_strength(gx[row].at[k & 3], gy[row].at[k & 3]);
+    }
+    Vector<uint8_t, 4> classes = {};
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+        if (4 * i + k < edges.width)
+            classes.at[k] = gi_classify_edge(plan.low, plan.high, gx[1].at[k], gy[1].at[k], strengths[0] + k + 1,
+                                             strengths[1] + k + 1, strengths[2] + k + 1);
+        if (classes.at[k] == GI_WEAK_EDGE)
+            parents[node_of(edges, 4 * i + k, y)] = node_of(edges, 4 * i + k, y);
+    }
     row_of<Vector<uint8_t, 4>>(edges, y)[i] = classes;
 }
 
+/* Joins each weak pixel to the strong ones if it touches any, and to the weak neighbours that come before it. */
 static __global__ void join(Cells cells, gpuimg_image edges, unsigned *parents)
 {
     int i, y;
     if (!cells.locate(i, y))
         return;
-    unsigned classes = row_of<unsigned>(edges, y)[i];
-    for (int x = 4 * i; classes; x++, classes >>= 8) {
-        for (int k = 0; k < 4 && (classes & 0xFF); k++) { /* the neighbours that come earlier */
-            const int nx = x + k % 3 - 1, ny = y + k / 3 - 1;
-            const int other = nx >= 0 && nx < edges.width && ny >= 0 ? row_of<uint8_t>(edges, ny)[nx] : GI_NO_EDGE;
-            if (other && (other == GI_WEAK_EDGE || (classes & 0xFF) == GI_WEAK_EDGE))
-                unite(parents, node_of(edges, x, y), node_of(edges, nx, ny));
+    for (unsigned weak = row_of<unsigned>(edges, y)[i] & 0x01010101 * GI_WEAK_EDGE; weak; weak &= weak - 1) {
+        const int x = 4 * i + __ffs(weak) / 8;
+        unsigned partners = 0; /* bits 0 to 3 for the earlier neighbours, and bit 4 for node 0 */
+#pragma unroll
+        for (int k = 0; k < 9; k++) {
+            const unsigned nx = x + k % 3 - 1, ny = y + k / 3 - 1;
+            const int other =
+                nx < (unsigned)edges.width && ny < (unsigned)edges.height ? row_of<uint8_t>(edges, ny)[nx] : 0;
+            partners |= other == GI_STRONG_EDGE ? 16 : other == GI_WEAK_EDGE && k < 4 ? 1 << k : 0;
+        }
+        for (; partners; partners &= partners - 1) {
+            const int k = __ffs(partners) - 1;
+            unite(parents, node_of(edges, x, y), k == 4 ? 0 : node_of(edges, x + k % 3 - 1, y + k / 3 - 1));
         }
     }
 }

@@ -2,8 +2,6 @@
 #include "banded.cuh"
 #include "ops/smooth.h"
 
-#include <stdlib.h>
-
 /* Division by multiplying, which is exact for the divisors that a plan may have. It leaves each quotient in byte 2. */
 struct Rounding {
     uint32_t divisor, reciprocal;
@@ -35,7 +33,7 @@ static __device__ __forceinline__ Vector<uint8_t, 8> pack_quotients(const int *q
 }
 
 template <int STEPS, int GROUPS>
-static __global__ void __launch_bounds__(BANDED_THREADS)
+static __global__ void __launch_bounds__(BANDED_THREADS, STEPS + GROUPS <= 5 ? 3 : 2)
     smooth(const Bands *bands, Rounding rounding, gi_window window, Tiles tiles, gpuimg_image in, gpuimg_image out)
 {
     uint8_t *tile = dynamic_shared<uint8_t>() + BandedOutput<uint8_t>::SHARED;
@@ -78,7 +76,6 @@ int gi_smooth_gpu(gpuimg_ctx *cx, const gi_smooth *plan, const gpuimg_image *in,
                                plan->halves_to_even && plan->divisor % 2 == 0};
     const int steps = GI_DIV_UP(lead + 32 + gi_window_after(window) * in->channels, 32);
     const int groups = GI_DIV_UP(16 + window.height - 1, 16);
-    const char *tune = getenv("TUNE_ROWS");
-    Tiles tiles(*in, BANDED_WIDTH, tune ? atoi(tune) : cx->max_shared >= 96 << 10 ? 128 : 64);
+    const Tiles tiles(*in, BANDED_WIDTH, cx->max_shared < 96 << 10 ? 64 : groups == 2 ? 96 : 128);
     return launch_smooth(cx, steps, groups, tiles, *in, *out, bands, rounding, window);
 }

@@ -9,15 +9,29 @@ struct job {
     const gpuimg_image *out;
 };
 
-static void classify_rows(const void *argument, int begin, int end, void *scratch)
+/* Three rows of strengths take turns, each with a zero at either end. */
+GI_VECTORIZED static void classify_rows(const void *argument, int begin, int end, void *scratch)
 {
-    (void)scratch;
     const struct job *job = argument;
     const struct gi_canny_plan plan = *job->plan;
-    for (int y = begin; y < end; y++) {
-        uint8_t *row = gi_row(job->out, y);
-        for (int x = 0; x < plan.gx.width; x++)
-            row[x] = gi_classify_edge(&plan, x, y);
+    const int width = plan.gx.width;
+    float *above = (float *)scratch + 1, *here = above + width + 2, *below = here + width + 2;
+    for (int y = begin - 2; y < end; y++) {
+        float *oldest = above;
+        above = here, here = below, below = oldest;
+        memset(below - 1, 0, (width + (size_t)2) * sizeof *below);
+        if (y + 1 >= 0 && y + 1 < plan.gx.height) {
+            const float *gx = gi_row(&plan.gx, y + 1), *gy = gi_row(&plan.gy, y + 1);
+            for (int x = 0; x < width; x++)
+                below[x] = gi_edge_strength(gx[x], gy[x]);
+        }
+        if (y < begin)
+            continue;
+        const float *gx = gi_row(&plan.gx, y), *gy = gi_row(&plan.gy, y);
+        uint8_t *classes = gi_row(job->out, y);
+        GI_INDEPENDENT
+        for (int x = 0; x < width; x++)
+            classes[x] = (uint8_t)gi_classify_edge(plan.low, plan.high, gx[x], gy[x], above + x, here + x, below + x);
     }
 }
 
@@ -53,7 +67,8 @@ GI_VECTORIZED static void keep_reached(const void *argument, int begin, int end,
 
 int gi_canny_cpu(gpuimg_ctx *cx, const struct gi_canny_plan *plan, const gpuimg_image *out)
 {
-    GI_TRY(gi_parallel(cx, classify_rows, &(struct job){plan, out}, out->height, 4 * (size_t)out->width, 0));
+    GI_TRY(gi_parallel(cx, classify_rows, &(struct job){plan, out}, out->height, out->width,
+                       3 * (out->width + (size_t)2) * sizeof(float)));
     gpuimg_point *stack = gpuimg_malloc(cx, (size_t)out->width * out->height * sizeof *stack); /* little is touched */
     if (!stack)
         return cx->status;

@@ -14,26 +14,25 @@ struct gi_canny_plan {
 
 enum gi_edge { GI_NO_EDGE, GI_WEAK_EDGE, GI_STRONG_EDGE };
 
-GI_INLINE float gi_edge_strength(const struct gi_canny_plan *plan, int x, int y)
+GI_INLINE float gi_edge_strength(float gx, float gy)
 {
-    if ((unsigned)x >= (unsigned)plan->gx.width || (unsigned)y >= (unsigned)plan->gx.height)
-        return 0;
-    return fabsf(((const float *)gi_row(&plan->gx, y))[x]) + fabsf(((const float *)gi_row(&plan->gy, y))[x]);
+    return fabsf(gx) + fabsf(gy);
 }
 
-GI_INLINE enum gi_edge gi_classify_edge(const struct gi_canny_plan *plan, int x, int y)
+/* The three pointers are at the pixel's column in rows of strengths, which are 0 outside the image. There is no
+ * branch, since on a photograph none could be predicted. */
+GI_INLINE int gi_classify_edge(float low, float high, float gx, float gy, const float *above, const float *here,
+                               const float *below)
 {
-    const float gx = ((const float *)gi_row(&plan->gx, y))[x], gy = ((const float *)gi_row(&plan->gy, y))[x];
-    const float strength = fabsf(gx) + fabsf(gy);
-    if (!(strength > plan->low))
-        return GI_NO_EDGE;
-    const float slope = fabsf(gx) * (13573.0F / 32768); /* tan 22.5 degrees; that of 67.5 is 2 more */
-    const bool along_x = fabsf(gy)<slope, along_y = fabsf(gy) - 2 * fabsf(gx)> slope;
-    const int dx = along_y ? 0 : along_x || (gx < 0) == (gy < 0) ? 1 : -1, dy = !along_x;
-    const float before = gi_edge_strength(plan, x - dx, y - dy), after = gi_edge_strength(plan, x + dx, y + dy);
-    if (!(strength > before && (along_x || along_y ? strength >= after : strength > after)))
-        return GI_NO_EDGE;
-    return strength > plan->high ? GI_STRONG_EDGE : GI_WEAK_EDGE;
+    const float strength = here[0],
+                slope = fabsf(gx) * (13573.0F / 32768); /* tan 22.5 degrees; that of 67.5 is 2 more */
+    const int along_x = fabsf(gy)<slope, along_y = fabsf(gy) - 2 * fabsf(gx)> slope, diagonal = !along_x & !along_y;
+    const int same_signs = (gx < 0) == (gy < 0);
+    const int is_ridge = (along_x & (strength > here[-1]) & (strength >= here[1])) |
+                         (along_y & (strength > above[0]) & (strength >= below[0])) |
+                         (diagonal & same_signs & (strength > above[-1]) & (strength > below[1])) |
+                         (diagonal & !same_signs & (strength > above[1]) & (strength > below[-1]));
+    return (is_ridge & (strength > low)) * (GI_WEAK_EDGE + (strength > high));
 }
 
 /* `grey` has one channel. `out` is allocated, of any type. */
