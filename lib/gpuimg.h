@@ -345,6 +345,54 @@ int gpuimg_harris_response(gpuimg_ctx *cx, const gpuimg_harris_params *params, c
 /* Corners as goodFeaturesToTrack picks them, by falling response, then y, then x. */
 int gpuimg_harris(gpuimg_ctx *cx, const gpuimg_harris_params *params, const gpuimg_image *in, gpuimg_keypoints *out);
 
+/* The next three detectors work on the grey image as u8: another type is first scaled from its white to 255.
+ * Their keypoints come by falling response, then y, then x. */
+
+typedef struct gpuimg_fast_params {
+    const gpuimg_image *mask;
+    int threshold;
+    bool all; /* no suppression of non-maxima */
+} gpuimg_fast_params;
+
+gpuimg_fast_params gpuimg_fast_defaults(void);
+int gpuimg_fast_check(gpuimg_ctx *cx, const gpuimg_fast_params *params);
+int gpuimg_fast(gpuimg_ctx *cx, const gpuimg_fast_params *params, const gpuimg_image *in, gpuimg_keypoints *out);
+
+typedef enum gpuimg_orb_score { GPUIMG_HARRIS_SCORE, GPUIMG_FAST_SCORE } gpuimg_orb_score;
+
+typedef struct gpuimg_orb_params {
+    const gpuimg_image *mask;
+    const gpuimg_keypoints *keypoints; /* describe these instead of detecting */
+    bool no_descriptors;
+    int max_count;
+    double scale;
+    int levels, first_level;
+    int edge, patch;
+    int tuple; /* points that one test compares: 2, 3 or 4 */
+    gpuimg_orb_score score;
+    int threshold;
+} gpuimg_orb_params;
+
+gpuimg_orb_params gpuimg_orb_defaults(void);
+int gpuimg_orb_check(gpuimg_ctx *cx, const gpuimg_orb_params *params);
+int gpuimg_orb(gpuimg_ctx *cx, const gpuimg_orb_params *params, const gpuimg_image *in, gpuimg_keypoints *out);
+
+typedef struct gpuimg_surf_params {
+    const gpuimg_image *mask;
+    const gpuimg_keypoints *keypoints; /* describe these instead of detecting */
+    bool no_descriptors;
+    int max_count; /* 0 for all */
+    double threshold;
+    int octaves, layers;
+    bool extended; /* 128 values instead of 64 */
+    bool upright;
+} gpuimg_surf_params;
+
+/* In a library built without SURF, which is patented, the last two return GPUIMG_USAGE. */
+gpuimg_surf_params gpuimg_surf_defaults(void);
+int gpuimg_surf_check(gpuimg_ctx *cx, const gpuimg_surf_params *params);
+int gpuimg_surf(gpuimg_ctx *cx, const gpuimg_surf_params *params, const gpuimg_image *in, gpuimg_keypoints *out);
+
 typedef struct gpuimg_difference {
     double largest; /* infinite where only one image has a NaN */
     double psnr;    /* in dB against the largest value of a's type, or 1 for floats; infinite for equal images */

@@ -1,4 +1,5 @@
 #include "grey.h"
+#include "checks.h"
 #include "scale.h"
 
 int gi_grey(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *out)
@@ -13,6 +14,18 @@ int gi_grey(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *out)
     out->alpha = false;
     GI_TRY(gpuimg_alloc(cx, out));
     return GI_PICK(cx, gi_grey_cpu, gi_grey_gpu)(cx, in, out);
+}
+
+int gi_grey_bytes(gpuimg_ctx *cx, const gpuimg_image *source, gpuimg_image *out)
+{
+    gpuimg_image in, grey;
+    GI_TRY(gi_check_indexable(cx, source));
+    GI_TRY(gi_input(cx, source, &in));
+    GI_TRY(gi_grey(cx, &in, &grey));
+    *out = grey;
+    if (grey.type == GPUIMG_U8)
+        return GPUIMG_OK;
+    return gi_scale(cx, (struct gi_scaling){.scale = 255 / gi_type_white(grey.type)}, &grey, GPUIMG_U8, out);
 }
 
 static int make_mask(gpuimg_ctx *cx, const gpuimg_image *source, gpuimg_image *out)

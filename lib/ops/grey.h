@@ -9,6 +9,9 @@ GI_BEGIN_C
 /* One channel of the same type; `in` itself if it has only one. */
 int gi_grey(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *out);
 
+/* A detector's input, from anywhere, as grey u8 on the context's device. Another type's white becomes 255. */
+int gi_grey_bytes(gpuimg_ctx *cx, const gpuimg_image *source, gpuimg_image *out);
+
 /* The parameter `mask`, from anywhere, as one channel of u8 on the context's device that selects where it is not 0.
  * It must have the size of `image`. Without a mask, `out->data` is NULL. */
 int gi_mask_for(gpuimg_ctx *cx, const gpuimg_image *mask, const gpuimg_image *image, gpuimg_image *out);
