@@ -23,27 +23,35 @@ static char *explain(const struct stage *stage, gpuimg_ctx *cx)
     return formatted("%s: %s", stage->command->name, gpuimg_error(cx));
 }
 
-static void load_kernels(const struct stage *stage, gpuimg_ctx *cx)
+static int parse_table(struct argument *argument, gpuimg_ctx *cx, gpuimg_bytes file, void *member)
+{
+    if (argument->option->syntax == KERNEL)
+        return gpuimg_parse_kernel(cx, file, member);
+    *(const gpuimg_keypoints **)member = &argument->keypoints;
+    return gpuimg_decode_keypoints(cx, file, &argument->keypoints);
+}
+
+static void load_tables(const struct stage *stage, gpuimg_ctx *cx)
 {
     for (int i = 0; i < stage->argument_count; i++) {
-        const struct argument *argument = &stage->arguments[i];
-        if (!names_a_kernel(argument))
+        struct argument *argument = &stage->arguments[i];
+        if (!names_a_table(argument))
             continue;
-        gpuimg_bytes text;
-        if (!load_file(cx, argument->text, &text))
+        gpuimg_bytes file;
+        if (!load_file(cx, argument->text, &file))
             exit(EXIT_FAILURE);
-        if (gpuimg_parse_kernel(cx, text, (gpuimg_matrix *)((char *)stage->params + argument->option->offset))) {
+        if (parse_table(argument, cx, file, (char *)stage->params + argument->option->offset)) {
             report("%s: %s", label_of(argument->text), gpuimg_error(cx));
             exit(EXIT_FAILURE);
         }
-        gpuimg_free(cx, text.data);
+        gpuimg_free(cx, file.data);
     }
 }
 
 void check_chain(const struct chain *chain, gpuimg_ctx *cx)
 {
     for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
-        load_kernels(stage, cx);
+        load_tables(stage, cx);
         if (stage->command->check && stage->command->check(cx, stage->params)) {
             char *why = explain(stage, cx);
             report("%s", why);

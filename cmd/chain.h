@@ -7,8 +7,9 @@
 /* One of a stage's own options, given or not. */
 struct argument {
     const struct option_spec *option;
-    const char *text;   /* NULL if it was not given */
-    gpuimg_image image; /* of an IMAGE or MASK */
+    const char *text;           /* NULL if it was not given */
+    gpuimg_image image;         /* of an IMAGE or MASK */
+    gpuimg_keypoints keypoints; /* of KEYPOINTS */
 };
 
 struct stage {
@@ -30,7 +31,7 @@ struct chain {
 
 /* Exits on bad usage. Returns false if the command line asked for help or the version, which is then printed. */
 bool parse_chain(int argc, char **argv, struct chain *chain);
-/* Loads kernels into `cx`, and exits on what the library finds wrong with them or with the parameters. */
+/* Loads kernels and keypoints into `cx`, and exits on what the library finds wrong with them or with the parameters. */
 void check_chain(const struct chain *chain, gpuimg_ctx *cx);
 /* Loads masks and operands onto the device of `cx`, which must outlast the run. Reports a failure. */
 bool prepare_chain(struct chain *chain, gpuimg_ctx *cx);
@@ -52,14 +53,14 @@ static inline bool names_an_image(const struct argument *argument)
     return argument->text && (argument->option->syntax == IMAGE || argument->option->syntax == MASK);
 }
 
-static inline bool names_a_kernel(const struct argument *argument)
+static inline bool names_a_table(const struct argument *argument)
 {
-    return argument->text && argument->option->syntax == KERNEL;
+    return argument->text && (argument->option->syntax == KERNEL || argument->option->syntax == KEYPOINTS);
 }
 
 static inline bool names_a_file(const struct argument *argument)
 {
-    return names_an_image(argument) || names_a_kernel(argument);
+    return names_an_image(argument) || names_a_table(argument);
 }
 
 #endif

@@ -4,7 +4,8 @@
 
 #include "settings.h"
 
-#define COMMANDS(X) X(filter) X(bitwise) X(pow) X(convert) X(harris) X(info) X(compare) X(devices)
+#define COMMANDS(X)                                                                                                    \
+    X(filter) X(bitwise) X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) X(info) X(compare) X(devices)
 
 #define UNUSED __attribute__((unused))
 

@@ -6,23 +6,24 @@
 
 /* How a value is written, and the type of the member that gets it. */
 enum syntax {
-    FLAG = 1, /* bool */
-    TEXT,     /* const char * */
-    CHOICE,   /* an int or enum: `min` for the first of `choices`, and so on */
-    INTEGER,  /* int */
-    REAL,     /* double */
-    WINDOW,   /* gpuimg_size: W or WxH */
-    SIZE,     /* gpuimg_size: WxH, Wx or xH */
-    RECT,     /* gpuimg_rect: WxH+X+Y */
-    POINT,    /* gpuimg_point: X,Y */
-    PER_AXIS, /* double[2], above 0: X,Y, or one number for both */
-    INTERVAL, /* double[2]: two different numbers */
-    NUMBERS,  /* gpuimg_numbers */
-    SHARD,    /* struct shard: I/N */
-    DEVICE,   /* int: DEVICE_AUTO, GPUIMG_CPU or a GPU's number */
-    IMAGE,    /* const gpuimg_image *: a file, loaded before the first input */
-    MASK,     /* the same, through gpuimg_mask */
-    KERNEL,   /* gpuimg_matrix: a text file, loaded before the parameters are checked */
+    FLAG = 1,  /* bool */
+    TEXT,      /* const char * */
+    CHOICE,    /* an int or enum: `min` for the first of `choices`, and so on */
+    INTEGER,   /* int */
+    REAL,      /* double */
+    WINDOW,    /* gpuimg_size: W or WxH */
+    SIZE,      /* gpuimg_size: WxH, Wx or xH */
+    RECT,      /* gpuimg_rect: WxH+X+Y */
+    POINT,     /* gpuimg_point: X,Y */
+    PER_AXIS,  /* double[2], above 0: X,Y, or one number for both */
+    INTERVAL,  /* double[2]: two different numbers */
+    NUMBERS,   /* gpuimg_numbers */
+    SHARD,     /* struct shard: I/N */
+    DEVICE,    /* int: DEVICE_AUTO, GPUIMG_CPU or a GPU's number */
+    IMAGE,     /* const gpuimg_image *: a file, loaded before the first input */
+    MASK,      /* the same, through gpuimg_mask */
+    KERNEL,    /* gpuimg_matrix: a text file, loaded before the parameters are checked */
+    KEYPOINTS, /* const gpuimg_keypoints *: a keypoint file, likewise */
 };
 
 enum { DEVICE_AUTO = GPUIMG_CPU - 1 };
@@ -57,6 +58,19 @@ extern const char *const type_names[], *const border_names[];
 #define TYPE_OPTION(params, text)                                                                                      \
     {                                                                                                                  \
         't', CHOICE, "TYPE", MEMBER(params, type), text, .min = GPUIMG_U8, .choices = type_names                       \
+    }
+#define SEARCH_MASK_OPTION(params, rival)                                                                              \
+    {                                                                                                                  \
+        'm', MASK, "MASK", MEMBER(params, mask), "look only where this image is not zero", .not_with = (rival)         \
+    }
+#define GIVEN_KEYPOINTS_OPTION(params)                                                                                 \
+    {                                                                                                                  \
+        'k', KEYPOINTS, "KEYPOINTS", MEMBER(params, keypoints),                                                        \
+            "describe the points of this file instead of detecting"                                                    \
+    }
+#define NO_DESCRIPTORS_OPTION(params)                                                                                  \
+    {                                                                                                                  \
+        'N', FLAG, NULL, MEMBER(params, no_descriptors), "write no descriptors"                                        \
     }
 
 /* Stores what `text` says in the option's member of `params`, or exits, blaming `subject`. Not for files. */

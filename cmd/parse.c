@@ -71,7 +71,7 @@ static void give_argument(struct stage *stage, struct argument *argument, const 
         usage_error("%s: the file's name is empty", subject);
     if (names_an_image(argument))
         *(const gpuimg_image **)((char *)stage->params + argument->option->offset) = &argument->image;
-    else if (!names_a_kernel(argument))
+    else if (!names_a_table(argument))
         parse_option(argument->option, subject, text, stage->params);
 }
 

@@ -21,7 +21,7 @@ static const struct option_spec options[] = {
     {'e', FLAG, NULL, PARAM(eigenvalue), "use the smaller eigenvalue instead"},
     BORDER_OPTION(gpuimg_harris_params, "beyond the edge (default reflect101)"),
     {'r', FLAG, NULL, MEMBER(struct harris_params, gives_response), "give the f32 response image instead of corners"},
-    {'m', MASK, "MASK", PARAM(mask), "look only where this image is not zero", .not_with = 'r'},
+    SEARCH_MASK_OPTION(gpuimg_harris_params, 'r'),
     {'n', INTEGER, "MAX", PARAM(max_count), "keep the strongest MAX (default 0: all)", .min = 0, .max = INFINITY,
      .not_with = 'r'},
     {'q', REAL, "QUALITY", PARAM(quality), "the least response, as a share of the largest (default 0.01)",

@@ -1,0 +1,49 @@
+#include "../command.h"
+
+#define PARAM(name) MEMBER(gpuimg_fast_params, name)
+
+static const struct option_spec options[] = {
+    {'t', INTEGER, "THRESHOLD", PARAM(threshold), "the arc must differ from the centre by more than this (default 10)",
+     .min = 0, .max = UINT8_MAX},
+    {'a', FLAG, NULL, PARAM(all), "keep all corners, not only those stronger than their neighbours"},
+    SEARCH_MASK_OPTION(gpuimg_fast_params, 0),
+    {0},
+};
+
+static void defaults(void *params, UNUSED int kind)
+{
+    *(gpuimg_fast_params *)params = gpuimg_fast_defaults();
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_fast_check(cx, params);
+}
+
+static void foresee(UNUSED const void *params, struct outlook *outlook)
+{
+    outlook->core_ms += 3;
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    return gpuimg_fast(cx, params, &flow->in.image, &flow->out.keypoints);
+}
+
+const struct command fast_command = {
+    .name = "fast",
+    .summary = "find FAST corners",
+    .description = "Finds the pixels of the grey image that have an arc of 9, in the ring of 16 around them, all\n"
+                   "brighter or all darker. Writes a row 'x y size angle response octave laplacian' for each,\n"
+                   "strongest first.\n",
+    .examples = "  gpuimg fast -t 30 photo.jpg -o corners.txt -P corners.png\n"
+                "  gpuimg fast -t 20 -m road.png -F npy frames -o corners/\n",
+    .options = options,
+    .params_size = sizeof(gpuimg_fast_params),
+    .defaults = defaults,
+    .gives = VALUE_KEYPOINTS,
+    .flags = EXACT,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+};

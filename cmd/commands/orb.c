@@ -1,0 +1,68 @@
+#include "../command.h"
+
+#include <math.h>
+
+#define PARAM(name) MEMBER(gpuimg_orb_params, name)
+
+static const char *const tuple_names[] = {"2", "3", "4", NULL};
+static const char *const score_names[] = {"harris", "fast", NULL};
+
+static const struct option_spec options[] = {
+    {'n', INTEGER, "MAX", PARAM(max_count), "keypoints to share among the levels (default 500)", .min = 1,
+     .max = INFINITY},
+    {'s', REAL, "SCALE", PARAM(scale), "from one level to the next, above 1 and up to 8 (default 1.2)"},
+    {'l', INTEGER, "LEVELS", PARAM(levels), "of the pyramid (default 8)", .min = 1, .max = 32},
+    {'e', INTEGER, "EDGE", PARAM(edge), "the margin that has no keypoints, in pixels (default 31)", .min = 0,
+     .max = GPUIMG_MAX_WINDOW},
+    {'f', INTEGER, "FIRST", PARAM(first_level), "the level that is the image; earlier ones are enlarged (default 0)",
+     .min = 0, .max = 31},
+    {'w', CHOICE, "POINTS", PARAM(tuple), "that one test of the descriptor compares (default 2)", .min = 2,
+     .choices = tuple_names},
+    {'c', CHOICE, "SCORE", PARAM(score), "that ranks the corners (default harris)", .min = GPUIMG_HARRIS_SCORE,
+     .choices = score_names},
+    {'p', INTEGER, "PATCH", PARAM(patch), "the side of the patch that is described (default 31)", .min = 2, .max = 255},
+    {'t', INTEGER, "THRESHOLD", PARAM(threshold), "of FAST (default 20)", .min = 0, .max = UINT8_MAX},
+    SEARCH_MASK_OPTION(gpuimg_orb_params, 'k'),
+    GIVEN_KEYPOINTS_OPTION(gpuimg_orb_params),
+    NO_DESCRIPTORS_OPTION(gpuimg_orb_params),
+    {0},
+};
+
+static void defaults(void *params, UNUSED int kind)
+{
+    *(gpuimg_orb_params *)params = gpuimg_orb_defaults();
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_orb_check(cx, params);
+}
+
+static void foresee(const void *params, struct outlook *outlook)
+{
+    const gpuimg_orb_params *orb = params;
+    outlook->core_ms += 15 * pow(orb->scale, 2 * orb->first_level);
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    return gpuimg_orb(cx, params, &flow->in.image, &flow->out.keypoints);
+}
+
+const struct command orb_command = {
+    .name = "orb",
+    .summary = "find and describe ORB features",
+    .description = "Finds FAST corners on a pyramid of the grey image, and writes a row 'x y size angle response\n"
+                   "octave laplacian' and 32 bytes of descriptor for each, strongest first.\n",
+    .examples = "  gpuimg orb photo.jpg -o features.txt -P features.png\n"
+                "  gpuimg orb -n 2000 -R photos -F npy -o features/\n"
+                "  gpuimg orb -k features.txt retouched.jpg -o again.txt\n",
+    .options = options,
+    .params_size = sizeof(gpuimg_orb_params),
+    .defaults = defaults,
+    .gives = VALUE_KEYPOINTS,
+    .flags = EXACT,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+};

@@ -1,0 +1,57 @@
+#include "../command.h"
+
+#include <math.h>
+
+#define PARAM(name) MEMBER(gpuimg_surf_params, name)
+
+static const struct option_spec options[] = {
+    {'t', REAL, "HESSIAN", PARAM(threshold), "the determinant that a keypoint must exceed (default 100)", .min = 0,
+     .max = INFINITY},
+    {'c', INTEGER, "OCTAVES", PARAM(octaves), "doublings of the filter's size (default 4)", .min = 1, .max = INFINITY},
+    {'l', INTEGER, "LAYERS", PARAM(layers), "sizes searched in each octave (default 3)", .min = 1, .max = INFINITY},
+    {'e', FLAG, NULL, PARAM(extended), "describe with 128 values instead of 64"},
+    {'u', FLAG, NULL, PARAM(upright), "upright: find no angle"},
+    {'n', INTEGER, "MAX", PARAM(max_count), "keep the strongest MAX (default 0: all)", .min = 0, .max = INFINITY},
+    SEARCH_MASK_OPTION(gpuimg_surf_params, 'k'),
+    GIVEN_KEYPOINTS_OPTION(gpuimg_surf_params),
+    NO_DESCRIPTORS_OPTION(gpuimg_surf_params),
+    {0},
+};
+
+static void defaults(void *params, UNUSED int kind)
+{
+    *(gpuimg_surf_params *)params = gpuimg_surf_defaults();
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_surf_check(cx, params);
+}
+
+static void foresee(UNUSED const void *params, struct outlook *outlook)
+{
+    outlook->core_ms += 150;
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    return gpuimg_surf(cx, params, &flow->in.image, &flow->out.keypoints);
+}
+
+const struct command surf_command = {
+    .name = "surf",
+    .summary = "find and describe SURF features",
+    .description = "Finds the blobs of the grey image at many sizes, and writes a row 'x y size angle response\n"
+                   "octave laplacian' and 64 values of descriptor for each, strongest first.\n"
+                   "SURF is patented; 'gpuimg orb' is the usual alternative.\n",
+    .examples = "  gpuimg surf -n 500 photo.jpg -o features.txt -P features.png\n"
+                "  gpuimg surf -e -t 400 -R photos -F npy -o features/\n"
+                "  gpuimg surf -u -k grid.txt photo.jpg -o dense.npy\n",
+    .options = options,
+    .params_size = sizeof(gpuimg_surf_params),
+    .defaults = defaults,
+    .gives = VALUE_KEYPOINTS,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+};
