@@ -1,4 +1,4 @@
-# The benchmark. Without nvcc it times whole jobs alone; without NPP, kernels beside a copy alone.
+# The benchmark. Without nvcc it times the CPU alone; without NPP, kernels beside a copy alone.
 
 .PHONY: bench
 
@@ -6,8 +6,12 @@ PYTHON ?= python3
 NPP_HOME ?= $(CUDA_HOME)
 NPP_LIBRARIES := $(wildcard $(foreach name,ial icc if im c,$(NPP_HOME)/lib*/libnpp$(name).so.??))
 
-bench: $(BUILD)/gpuimg $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS)
-	$(PYTHON) tests/bench/bench.py --gpuimg $< $(addprefix --kernels ,$(word 2,$^)) $(addprefix --photos ,$(PHOTOS)) $(ROWS)
+bench: $(BUILD)/gpuimg $(BUILD)/bench-features $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS)
+	$(PYTHON) tests/bench/bench.py --gpuimg $< --features $(word 2,$^) $(addprefix --kernels ,$(word 3,$^)) \
+		$(addprefix --photos ,$(PHOTOS)) $(ROWS)
+
+$(BUILD)/bench-features: $(call objects,tests/bench/features.c) $(BUILD)/libgpuimg.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 ifneq ($(NPP_LIBRARIES),)
 NPP_FLAGS := -DHAVE_NPP -isystem $(NPP_HOME)/include tests/bench/npp.c $(NPP_LIBRARIES) \

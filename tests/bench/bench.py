@@ -1,6 +1,7 @@
 """Time gpuimg's kernels and whole jobs beside their peers, and print one table.
 
-A ratio is gpuimg's speed over its peer's, or in the rows on memory a size over the size it is held against.
+A ratio is gpuimg's speed over its peer's, or over the target's where there is no peer; in the rows on memory it is a
+size over the size it is held against.
 """
 
 # A child's peak memory counts from its parent's, so OpenCV and numpy are imported only in other processes.
@@ -24,12 +25,14 @@ CORES = len(os.sched_getaffinity(0))
 FRAME = (1920, 1080)
 HUGE = (12500, 8000)
 ONE_FILE_RUNS = 12
+DETECTOR_FRAMES = 16  # together larger than an H100's L2 cache
 MIB = 1 << 20
 
 # gpuimg's arguments, by the name of the same job in opencv_batch.py
 JOBS: dict[str, tuple[str, ...]] = {
     "blur": ("filter", "gaussian", "-s", "2", "-w", "13", "-Q", "90"),
     "harris": ("harris", "-n", "1000"),
+    "orb": ("orb", "-n", "2000", "-F", "npy"),
 }
 
 
@@ -78,8 +81,9 @@ def run(*command: str | Path, **environment: str) -> Run:
 class Bench:
     """The inputs and the runs that rows share, each made when first needed."""
 
-    def __init__(self, gpuimg: Path, photos: Sequence[Path], files: int, scratch: Path) -> None:
-        self.gpuimg, self.photos, self.files, self.scratch = gpuimg, photos, files, scratch
+    def __init__(self, gpuimg: Path, features: Path, photos: Sequence[Path], files: int, scratch: Path) -> None:
+        self.gpuimg, self.features = gpuimg, features
+        self.photos, self.files, self.scratch = photos, files, scratch
         self.runs: dict[tuple[str, str, Path], Run] = {}
 
     @cached_property
@@ -119,6 +123,24 @@ def batch_rate(bench: Bench, job: str, device: str) -> Result:
     return Result(f"{ours:.0f} images/s", f"OpenCV {version} x{CORES} {peer:.0f} images/s", ours / peer)
 
 
+def detector_time(bench: Bench, detector: str, gpu_target_ms: float | None = None) -> Result:
+    """On the CPU where there is no target for the GPU."""
+    if gpu_target_ms and not bench.has_gpu:
+        raise Skip("no usable GPU")
+    if subprocess.run(
+        [bench.gpuimg, detector, ROOT / "tests/data/grey.png"], capture_output=True, check=False
+    ).returncode:
+        raise Skip(f"this build has no {detector}")
+    options = [] if gpu_target_ms else ["-c"]
+    output = run(bench.features, *options, detector, *sorted(bench.corpus(DETECTOR_FRAMES).iterdir())).output
+    together, in_flight, alone, keypoints = map(float, output.split())
+    return Result(
+        f"{together:.3f} ms a frame, {in_flight:.0f} in flight",
+        f"({alone:.3f} ms alone, {keypoints:.0f} keypoints)",
+        gpu_target_ms / together if gpu_target_ms else None,
+    )
+
+
 def best_time(*command: str | Path) -> float:
     return min(run(*command).seconds for _ in range(ONE_FILE_RUNS))
 
@@ -148,11 +170,17 @@ def memory_of_huge(bench: Bench, device: str) -> Result:
     return Result(f"{resident:.0f} MiB resident", f"{decoded:.0f} MiB decoded", resident / decoded)
 
 
-ROWS: dict[str, tuple[Callable[[Bench], Result], Target]] = {
+ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
+    "surf": (lambda bench: detector_time(bench, "surf", gpu_target_ms=1), Target(1)),
+    "orb": (lambda bench: detector_time(bench, "orb", gpu_target_ms=0.25), Target(1)),
+    "fast": (lambda bench: detector_time(bench, "fast", gpu_target_ms=0.1), Target(1)),
+    "surf-cpu": (lambda bench: detector_time(bench, "surf"), None),
     "blur-gpu": (lambda bench: batch_rate(bench, "blur", "gpu"), Target(1)),
     "blur-cpu": (lambda bench: batch_rate(bench, "blur", "cpu"), Target(1)),
     "harris-gpu": (lambda bench: batch_rate(bench, "harris", "gpu"), Target(2)),
     "harris-cpu": (lambda bench: batch_rate(bench, "harris", "cpu"), Target(1)),
+    "orb-gpu": (lambda bench: batch_rate(bench, "orb", "gpu"), Target(2)),
+    "orb-cpu": (lambda bench: batch_rate(bench, "orb", "cpu"), Target(1)),
     "one-file": (one_file, Target(3)),
     "memory-files-gpu": (lambda bench: memory_by_files(bench, "gpu"), Target(1.1, at_most=True)),
     "memory-files-cpu": (lambda bench: memory_by_files(bench, "cpu"), Target(1.1, at_most=True)),
@@ -202,6 +230,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"kernels, jobs, a row of bench-kernels, or: {' '.join(ROWS)}")
     parser.add_argument("--gpuimg", type=Path, default=ROOT / "build/gpuimg")
+    parser.add_argument("--features", type=Path, default=ROOT / "build/bench-features")
     parser.add_argument("--kernels", type=Path, help="the bench-kernels program")
     parser.add_argument("--photos", type=Path, help="a directory of large JPEGs to cut the inputs from")
     parser.add_argument("--files", type=int, default=3000, help="files in a batch (default: %(default)s)")
@@ -241,7 +270,7 @@ def main() -> None:
         print_line(" ".join(kernels), "skipped: timing kernels needs a build with nvcc", "", "", "")
 
     with tempfile.TemporaryDirectory(prefix="gpuimg-bench-", dir=arguments.scratch) as scratch:
-        bench = Bench(arguments.gpuimg.resolve(), photos, arguments.files, Path(scratch))
+        bench = Bench(arguments.gpuimg.resolve(), arguments.features.resolve(), photos, arguments.files, Path(scratch))
         for name, (measure, target) in ROWS.items():
             if name in names or "jobs" in names:
                 try:

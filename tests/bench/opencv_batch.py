@@ -28,7 +28,18 @@ def harris(source: Path, folder: Path) -> None:
     np.save(folder / source.stem, np.empty(0) if corners is None else corners)
 
 
-JOBS = {"blur": blur, "harris": harris}
+def orb(source: Path, folder: Path) -> None:
+    """Likewise, with the descriptors after the positions."""
+    grey = cv2.imread(str(source), cv2.IMREAD_GRAYSCALE)
+    assert grey is not None
+    points, descriptors = cv2.ORB.create(2000).detectAndCompute(grey, None)
+    with (folder / f"{source.stem}.npy").open("wb") as file:
+        if points:
+            np.save(file, cv2.KeyPoint.convert(points))
+            np.save(file, descriptors)
+
+
+JOBS = {"blur": blur, "harris": harris, "orb": orb}
 
 
 def keep_freed_memory() -> None:
