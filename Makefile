@@ -36,6 +36,11 @@ ALL_NVCCFLAGS = -std=c++17 -fmad=false $(if $(WERROR),-Werror all-warnings) \
 LIB_SOURCES += $(wildcard lib/cuda/*.c kernels/*.cu)
 endif
 
+ifeq ($(SURF),no)
+ALL_CPPFLAGS += -DGI_NO_SURF
+LIB_SOURCES := $(filter-out lib/ops/surf_% lib/cpu/surf% kernels/surf%,$(LIB_SOURCES))
+endif
+
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 
 .PHONY: all clean demo deps help FORCE
@@ -80,6 +85,7 @@ help: ## show this list
 	@echo 'NVCC=           build for the CPU alone'
 	@echo 'GPU_ARCHS="86"  compute capabilities to build for (default: the GPUs here, or else 75 and 90)'
 	@echo 'BUILD=DIR       build somewhere other than build/'
+	@echo 'SURF=no         leave out SURF, which is patented'
 	@echo 'WERROR=1        make warnings errors'
 
 include $(wildcard tests/*.mk tests/*/*.mk)
