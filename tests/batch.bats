@@ -245,9 +245,6 @@ PY
 
 @test "a terminal gets progress on stderr, and never pixels" {
     pixel 1 >a.pgm
-    on_terminal() {
-        python3 -c 'import pty, sys; pty.spawn(["bash", "-c", sys.argv[1]])' "$1" </dev/null
-    }
     [[ $(on_terminal 'gpuimg convert a.pgm') == *"pixels are not written to a terminal"* ]]
     export -f await
     slow_stream='{ cat a.pgm; await "out/*"; sleep 1.2; cat a.pgm; } | gpuimg convert -o out/'

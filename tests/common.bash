@@ -19,7 +19,7 @@ setup() {
 
 # golden [-t LEVELS] NAME ARG...: `gpuimg ARG...` gives the images of golden/NAME.npz, in order, shape and type.
 # Without -t the samples are equal; with it, integers are within LEVELS and floats within their rounding error.
-# Keypoints are at the same positions, or within LEVELS pixels.
+# Keypoints are at the same positions, or within LEVELS pixels; match.py says how near their other columns must be.
 golden() {
     local tolerance=()
     if [[ $1 == -t ]]; then
@@ -38,4 +38,25 @@ refuses() {
     [ "$status" -eq "$1" ]
     [[ $(<refusal.err) == "gpuimg: "*"$2"* ]]
     [ ! -s refusal.out ]
+}
+
+# on_terminal SCRIPT: prints what SCRIPT shows when its stdout and stderr are a terminal.
+on_terminal() {
+    python3 -c 'import pty, sys; pty.spawn(["bash", "-c", sys.argv[1]])' "$1" </dev/null
+}
+
+# rows [GREP_OPTION...] [FILE]: a keypoint file without its header.
+rows() {
+    grep -v '^#' "$@"
+}
+
+# A build made with SURF=no takes the command as bad usage.
+has_surf() {
+    local status=0
+    gpuimg surf -D cpu "$DATA/tiny/1x1.npy" &>/dev/null || status=$?
+    [ "$status" -ne 2 ]
+}
+
+needs_surf() {
+    has_surf || skip "built with SURF=no"
 }

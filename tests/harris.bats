@@ -2,10 +2,6 @@ load common
 
 SMALL=("$DATA"/{types/u8c3.npy,tiny/5x3.npy})
 
-rows() {
-    grep -v '^#' "$@"
-}
-
 @test "the response is OpenCV's, from grey, colour and alpha, with only u8 divided by 255" {
     golden -t 0 harris/response harris -r "$DATA"/{grey.png,alpha,types/{f32c3,f64c1,u16c1}.npy,tiny/1x1.npy}
 }

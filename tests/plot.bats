@@ -21,10 +21,6 @@ points() {
     for point; do echo "${point/,/ } 3 -1 1 0 0"; done
 }
 
-on_terminal() {
-    python3 -c 'import pty, sys; pty.spawn(["bash", "-c", sys.argv[1]])' "$1" </dev/null
-}
-
 names() {
     (cd "$1" && shopt -s dotglob && printf '%s\n' *) | LC_ALL=C sort | paste -sd ' '
 }

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 # Of the image's largest magnitude, by the size of a float.
 ROUNDING_ERROR = {4: 1e-5, 8: 1e-12}
+# With a tolerance, a rounding may tip a feature over a threshold or turn it to another direction.
+SHARE_ALIKE = 0.95
+DEGREES, RESPONSE_ERROR, BITS, DISTANCE = 0.5, 1e-3, 4, 0.03
 
 
 def read_all(path: Path) -> list[NDArray[Any]]:
@@ -20,12 +23,10 @@ def read_all(path: Path) -> list[NDArray[Any]]:
     return arrays
 
 
-def keypoint_fault(got: NDArray[Any], want: NDArray[Any], pixels: float) -> str | None:
-    """`want` has rows of x, y and response. Rounding may swap near ties, so the order is checked by itself."""
+def corner_fault(got: NDArray[Any], want: NDArray[Any], pixels: float) -> str | None:
+    """`want` has rows of x, y and response."""
     if len(got) != len(want):
         return f"{len(got)} keypoints, not {len(want)}"
-    if (np.lexsort((got["x"], got["y"], -got["response"])) != np.arange(len(got))).any():
-        return "the keypoints are not sorted by falling response, then y, then x"
     for x, y, response in want:
         near = got[np.hypot(got["x"] - x, got["y"] - y) <= pixels]
         if not (np.abs(near["response"] - response) <= ROUNDING_ERROR[4] * want[:, 2].max()).any():
@@ -33,9 +34,47 @@ def keypoint_fault(got: NDArray[Any], want: NDArray[Any], pixels: float) -> str 
     return None
 
 
+def is_alike(point: np.void, want: NDArray[Any]) -> bool:
+    size, angle, response, *labels = want[2:7]
+    if abs(point["size"] - size) > ROUNDING_ERROR[4] * size or [point["octave"], point["laplacian"]] != labels:
+        return False
+    if abs((point["angle"] - angle + 180) % 360 - 180) > DEGREES:
+        return False
+    if abs(point["response"] - response) > RESPONSE_ERROR * abs(response):
+        return False
+    if len(want) == 7:
+        return True
+    if point["descriptor"].dtype == np.uint8:
+        return bool(np.unpackbits(point["descriptor"] ^ want[7:].astype(np.uint8)).sum() <= BITS)
+    return bool(np.linalg.norm(point["descriptor"] - want[7:]) <= DISTANCE)
+
+
+def feature_fault(got: NDArray[Any], want: NDArray[Any], pixels: float | None) -> str | None:
+    """`want` has the whole rows of a keypoint file."""
+    rows = np.column_stack([got[name] for name in got.dtype.names or ()])
+    if rows.shape[1] != want.shape[1]:
+        return f"{rows.shape[1]} columns, not {want.shape[1]}"
+    if pixels is None:
+        return None if np.array_equal(rows, want) else f"the rows are\n{rows}\nand not\n{want}"
+    alike = sum(
+        any(is_alike(point, row) for point in got[np.hypot(got["x"] - row[0], got["y"] - row[1]) <= pixels])
+        for row in want
+    )
+    if alike < SHARE_ALIKE * max(len(got), len(want)):
+        return f"of {len(got)} keypoints, {alike} are among the {len(want)} expected"
+    return None
+
+
+def keypoint_fault(got: NDArray[Any], want: NDArray[Any], pixels: float | None) -> str | None:
+    """Rounding may swap near ties, so the order is checked by itself."""
+    if (np.lexsort((got["x"], got["y"], -got["response"])) != np.arange(len(got))).any():
+        return "the keypoints are not sorted by falling response, then y, then x"
+    return corner_fault(got, want, pixels or 0) if want.shape[1] == 3 else feature_fault(got, want, pixels)
+
+
 def fault(got: NDArray[Any], want: NDArray[Any], levels: float | None) -> str | None:
     if got.dtype.names:
-        return keypoint_fault(got, want, levels or 0)
+        return keypoint_fault(got, want, levels)
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"{got.dtype} {got.shape}, not {want.dtype} {want.shape}"
     if levels is None:
