@@ -20,6 +20,8 @@ enum {
     STOP_CHECK_MS = 100,
 };
 
+enum { SHORT_JOB = 1000 }; /* inputs */
+
 struct batch {
     struct chain *chain;
     gpuimg_ctx *cx;
@@ -56,6 +58,10 @@ static bool choose_device(struct batch *batch)
     batch->device = GPUIMG_CPU;
     if (wanted == GPUIMG_CPU || every_stage_is(batch->chain, HEADER_ONLY))
         return true;
+    /* Setting up CUDA's default of eight queues to the GPU takes 0.1 s more than one, which a short job never repays.
+     */
+    if (batch->inputs.count < SHORT_JOB)
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     if (wanted == DEVICE_AUTO) {
         batch->may_move = true;
         batch->saving = saving_on_inputs(batch->cx, &batch->outputs.list[RESULT].outlook, &batch->inputs);

@@ -76,6 +76,9 @@ int gi_smooth_gpu(gpuimg_ctx *cx, const gi_smooth *plan, const gpuimg_image *in,
                                plan->halves_to_even && plan->divisor % 2 == 0};
     const int steps = GI_DIV_UP(lead + 32 + gi_window_after(window) * in->channels, 32);
     const int groups = GI_DIV_UP(16 + window.height - 1, 16);
-    const Tiles tiles(*in, BANDED_WIDTH, cx->max_shared < 96 << 10 ? 64 : groups == 2 ? 96 : 128);
+    /* Tall tiles share more of the window's rows, but a small image must still fill the GPU. */
+    Tiles tiles(*in, BANDED_WIDTH, cx->max_shared < 96 << 10 ? 64 : groups == 2 ? 96 : 128);
+    if (tiles.count(*in) < 2 * (size_t)cx->multiprocessors)
+        tiles.height = 32;
     return launch_smooth(cx, steps, groups, tiles, *in, *out, bands, rounding, window);
 }
