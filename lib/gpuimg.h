@@ -393,6 +393,80 @@ gpuimg_surf_params gpuimg_surf_defaults(void);
 int gpuimg_surf_check(gpuimg_ctx *cx, const gpuimg_surf_params *params);
 int gpuimg_surf(gpuimg_ctx *cx, const gpuimg_surf_params *params, const gpuimg_image *in, gpuimg_keypoints *out);
 
+/* Matching, by brute force and exactly. A set of descriptors is an image of one channel with a descriptor in each row,
+ * on the host or the context's device. It may have a height of 0, and then needs no data. */
+
+typedef enum gpuimg_norm {
+    GPUIMG_DEFAULT_NORM, /* Hamming for u8, else L2 */
+    GPUIMG_L2,
+    GPUIMG_L1,
+    GPUIMG_HAMMING,
+    GPUIMG_HAMMING2, /* counts the pairs of bits that differ */
+} gpuimg_norm;
+
+typedef struct gpuimg_match_params {
+    gpuimg_norm norm;
+    int k;         /* the nearest k; 0 for 1, or for all where `radius` is the only test */
+    double radius; /* only those nearer than this; INFINITY for no test */
+    double ratio;  /* only a nearest that is nearer than this times the second; 0 for no test */
+    bool mutual;   /* only a nearest whose own nearest is this query */
+} gpuimg_match_params;
+
+typedef struct gpuimg_pair {
+    int32_t query, train;
+    int32_t image; /* which of the trains */
+    float distance;
+} gpuimg_pair;
+
+typedef struct gpuimg_pairs {
+    gpuimg_pair *pairs; /* on the host; never NULL */
+    size_t count;
+} gpuimg_pairs;
+
+typedef struct gpuimg_matching {
+    const gpuimg_image *query;
+    const gpuimg_image *trains; /* taken as one collection */
+    const gpuimg_image
+        *masks; /* NULL, or for each train a u8 matrix, queries by trains, that is 0 at forbidden pairs */
+    int train_count;
+    /* The result, by query, then distance, then image, then train */
+    gpuimg_pairs found;
+} gpuimg_matching;
+
+gpuimg_match_params gpuimg_match_defaults(void);
+int gpuimg_match_check(gpuimg_ctx *cx, const gpuimg_match_params *params);
+/* Whether two sets, and a mask that may be NULL, go together and with the norm. Looks at their shapes alone. */
+int gpuimg_match_check_sets(gpuimg_ctx *cx, const gpuimg_match_params *params, const gpuimg_image *query,
+                            const gpuimg_image *train, const gpuimg_image *mask);
+/* All the jobs succeed or none does. On a GPU they share launches, so give it a hundred small ones at a time. */
+int gpuimg_match(gpuimg_ctx *cx, const gpuimg_match_params *params, gpuimg_matching *jobs, size_t count);
+
+typedef struct gpuimg_homography {
+    bool found;
+    double h[9]; /* row after row, from the query's positions to the train's; the last is 1 */
+} gpuimg_homography;
+
+/* Fits by RANSAC, with a fixed seed, and leaves only the inliers in `matches`. A fit with fewer than `min_points`
+ * different train points, or that mirrors or folds the query's outline, is not found and leaves none. */
+int gpuimg_fit_homography(gpuimg_ctx *cx, const gpuimg_keypoints *query, const gpuimg_keypoints *train, int min_points,
+                          gpuimg_pairs *matches, gpuimg_homography *fit);
+
+/* The rows of a match file, without its header. Positions are printed if `query` is not NULL; `trains` is then indexed
+ * by each pair's `image`. */
+int gpuimg_encode_pairs(gpuimg_ctx *cx, gpuimg_pairs matches, const gpuimg_keypoints *query,
+                        const gpuimg_keypoints *trains, gpuimg_bytes *text);
+
+/* A picture and what was found in it. */
+typedef struct gpuimg_view {
+    const gpuimg_image *image;
+    const gpuimg_keypoints *keypoints;
+} gpuimg_view;
+
+/* The two pictures side by side, as RGB of u8 on the host, with the matches and, unless `fit` is NULL, the query's
+ * outline in the train. */
+int gpuimg_draw_matches(gpuimg_ctx *cx, gpuimg_view query, gpuimg_view train, gpuimg_pairs matches,
+                        const gpuimg_homography *fit, gpuimg_image *out);
+
 typedef struct gpuimg_difference {
     double largest; /* infinite where only one image has a NaN */
     double psnr;    /* in dB against the largest value of a's type, or 1 for floats; infinite for equal images */
