@@ -7,8 +7,8 @@
 
 static int draw_threshold(struct trial *t)
 {
-    static const int thresholds[] = {0, 1, 5, 10, 10, 20, 20, 20, 127, 128, 254, 255};
-    return one_in(t, 4) ? draw_int(t, 0, 80) : DRAW_FROM(t, thresholds);
+    static const int extremes[] = {0, 0, 0, 1, 127, 128, 254, 255};
+    return one_in(t, 4) ? DRAW_FROM(t, extremes) : draw_int(t, 2, 40);
 }
 
 /* Half of the masks are broad areas, since little of a speckled one is left on a pyramid's later levels. */
@@ -18,6 +18,17 @@ static const gpuimg_image *draw_optional_mask(struct trial *t, const gpuimg_imag
         return NULL;
     *mask = one_in(t, 2) ? draw_mask(t, in) : draw_scene(t, grey_shape(in->width, in->height), PATCHES);
     return mask;
+}
+
+/* Most shapes and scenes have no corner clear of the margin, so most trials get one that does. */
+static gpuimg_image draw_input(struct trial *t)
+{
+    gpuimg_image shape = draw_grey_or_colour_shape(t, 400);
+    if (one_in(t, 4))
+        return draw_picture(t, shape);
+    shape.width = draw_int(t, 80, t->quick ? 200 : 700);
+    shape.height = draw_int(t, 80, t->quick ? 120 : 400);
+    return draw_scene(t, shape, one_in(t, 5) ? GRAIN : PATCHES);
 }
 
 /* Smaller than the ring or the patch, or barely large enough, along one side or both. */
@@ -65,7 +76,7 @@ static int run_fast(struct trial *t, gpuimg_image in, int threshold, struct resu
 
 static int check_fast(struct trial *t, struct result *out)
 {
-    gpuimg_image in = one_in(t, 12) ? draw_dots(t) : draw_picture(t, draw_grey_or_colour_shape(t, 200));
+    gpuimg_image in = one_in(t, 12) ? draw_dots(t) : draw_input(t);
     return run_fast(t, in, draw_threshold(t), out);
 }
 
@@ -110,18 +121,17 @@ static int run_orb(struct trial *t, gpuimg_image in, struct result *out)
 {
     gpuimg_image mask;
     gpuimg_orb_params p = draw_orb(t);
+    if (2 * p.edge >= fmin(in.width, in.height) && !one_in(t, 4)) {
+        p.edge = draw_int(t, 0, 3);
+        describe(t, " but edge %d", p.edge);
+    }
     p.mask = draw_optional_mask(t, &in, &mask);
     return gpuimg_orb(t->cx, &p, &in, &out->keypoints);
 }
 
-static gpuimg_image draw_orb_input(struct trial *t)
-{
-    return draw_picture(t, draw_grey_or_colour_shape(t, t->quick ? 200 : 500));
-}
-
 static int check_orb(struct trial *t, struct result *out)
 {
-    return run_orb(t, draw_orb_input(t), out);
+    return run_orb(t, draw_input(t), out);
 }
 
 static int check_orb_sizes(struct trial *t, struct result *out)
@@ -162,7 +172,7 @@ static float draw_angle(struct trial *t)
 
 static int check_orb_given(struct trial *t, struct result *out)
 {
-    gpuimg_image in = one_in(t, 6) ? draw_odd_size(t) : draw_orb_input(t);
+    gpuimg_image in = one_in(t, 6) ? draw_odd_size(t) : draw_input(t);
     gpuimg_orb_params p = draw_orb(t);
     gpuimg_keypoints given = {.count = (size_t)draw_int(t, 0, one_in(t, 4) ? 3 : t->quick ? 100 : 2000)};
     given.points = gpuimg_malloc(t->cx, (given.count + 1) * sizeof *given.points);
