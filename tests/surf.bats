@@ -42,7 +42,7 @@ PHOTO=$DATA/photo.jpg
 
 @test "an impossible option is bad usage" {
     needs_surf
-    for option in -t-1 -tnan -c0 -c1000 -l0 -l1000 -n-1; do
+    for option in -t-1 -tnan -c0 -c9 -l0 -l7 -n-1; do
         refuses 2 "${option:0:2}: " surf -D cpu "$option"
     done
 }

@@ -22,7 +22,7 @@ static int check(gpuimg_ctx *cx, const void *params)
 
 static void foresee(UNUSED const void *params, struct outlook *outlook)
 {
-    outlook->core_ms += 3;
+    outlook->core_ms += 4;
 }
 
 static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)

@@ -41,7 +41,7 @@ static int check(gpuimg_ctx *cx, const void *params)
 static void foresee(const void *params, struct outlook *outlook)
 {
     const gpuimg_orb_params *orb = params;
-    outlook->core_ms += 15 * pow(orb->scale, 2 * orb->first_level);
+    outlook->core_ms += 25 * pow(orb->scale, 2 * orb->first_level);
 }
 
 static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
@@ -54,7 +54,7 @@ const struct command orb_command = {
     .summary = "find and describe ORB features",
     .description = "Finds FAST corners on a pyramid of the grey image, and writes a row 'x y size angle response\n"
                    "octave laplacian' and 32 bytes of descriptor for each, strongest first.\n",
-    .examples = "  gpuimg orb photo.jpg -o features.txt -P features.png\n"
+    .examples = "  gpuimg orb -n 100 photo.jpg -o features.txt -P features.png\n"
                 "  gpuimg orb -n 2000 -R photos -F npy -o features/\n"
                 "  gpuimg orb -k features.txt retouched.jpg -o again.txt\n",
     .options = options,

@@ -7,8 +7,8 @@
 static const struct option_spec options[] = {
     {'t', REAL, "HESSIAN", PARAM(threshold), "the determinant that a keypoint must exceed (default 100)", .min = 0,
      .max = INFINITY},
-    {'c', INTEGER, "OCTAVES", PARAM(octaves), "doublings of the filter's size (default 4)", .min = 1, .max = INFINITY},
-    {'l', INTEGER, "LAYERS", PARAM(layers), "sizes searched in each octave (default 3)", .min = 1, .max = INFINITY},
+    {'c', INTEGER, "OCTAVES", PARAM(octaves), "doublings of the filter's size (default 4)", .min = 1, .max = 8},
+    {'l', INTEGER, "LAYERS", PARAM(layers), "sizes searched in each octave (default 3)", .min = 1, .max = 6},
     {'e', FLAG, NULL, PARAM(extended), "describe with 128 values instead of 64"},
     {'u', FLAG, NULL, PARAM(upright), "upright: find no angle"},
     {'n', INTEGER, "MAX", PARAM(max_count), "keep the strongest MAX (default 0: all)", .min = 0, .max = INFINITY},
@@ -30,7 +30,7 @@ static int check(gpuimg_ctx *cx, const void *params)
 
 static void foresee(UNUSED const void *params, struct outlook *outlook)
 {
-    outlook->core_ms += 150;
+    outlook->core_ms += 250;
 }
 
 static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
@@ -51,6 +51,7 @@ const struct command surf_command = {
     .params_size = sizeof(gpuimg_surf_params),
     .defaults = defaults,
     .gives = VALUE_KEYPOINTS,
+    .flags = EXACT,
     .check = check,
     .foresee = foresee,
     .run = run,

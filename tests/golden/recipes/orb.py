@@ -3,6 +3,7 @@
 from typing import Any
 
 import cv2
+import numpy as np
 
 from .common import Cases, Image, Recipe, read
 from .features import given_rows, plane, rows_of
@@ -10,7 +11,7 @@ from .features import given_rows, plane, rows_of
 
 def features(count: int = 60, mask: str = "", described: bool = True, **options: Any) -> Recipe:
     def run(image: Image) -> Image:
-        selected = cv2.compare(read(mask), 0, cv2.CMP_NE) if mask else None
+        selected = np.where(read(mask), 255, 0).astype(np.uint8) if mask else None
         points, descriptors = cv2.ORB.create(count, **options).detectAndCompute(plane(image), selected)
         return rows_of(points, descriptors if described else None)
 
