@@ -396,6 +396,10 @@ int gpuimg_surf(gpuimg_ctx *cx, const gpuimg_surf_params *params, const gpuimg_i
 /* Matching, by brute force and exactly. A set of descriptors is an image of one channel with a descriptor in each row,
  * on the host or the context's device. It may have a height of 0, and then needs no data. */
 
+/* Whether the file is a plain NPY array of two axes, which is read as a set, on the host, even if it has no rows. */
+bool gpuimg_holds_descriptors(gpuimg_bytes file);
+int gpuimg_decode_descriptors(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *set);
+
 typedef enum gpuimg_norm {
     GPUIMG_DEFAULT_NORM, /* Hamming for u8, else L2 */
     GPUIMG_L2,
@@ -463,7 +467,7 @@ typedef struct gpuimg_view {
 } gpuimg_view;
 
 /* The two pictures side by side, as RGB of u8 on the host, with the matches and, unless `fit` is NULL, the query's
- * outline in the train. */
+ * outline in the train. A far smaller picture is enlarged. Every match gets two dots, and up to 100 a line. */
 int gpuimg_draw_matches(gpuimg_ctx *cx, gpuimg_view query, gpuimg_view train, gpuimg_pairs matches,
                         const gpuimg_homography *fit, gpuimg_image *out);
 

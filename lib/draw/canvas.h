@@ -4,10 +4,7 @@
 #define GI_CANVAS_H
 
 #include "image.h"
-
-struct gi_position {
-    double x, y;
-};
+#include "position.h"
 
 struct gi_pen {
     double width, opacity;

@@ -287,6 +287,39 @@ static int decode(gpuimg_ctx *cx, gpuimg_decoding *job)
     return GPUIMG_OK;
 }
 
+static bool is_matrix(gpuimg_ctx *cx, gpuimg_bytes file, struct gi_npy_header *header)
+{
+    struct gi_source source = {.data = file.data, .size = file.size};
+    return recognizes(&source) && !gi_npy_header(cx, &source, header) && !gi_npy_is_list(header->descr) &&
+           header->axes == 2;
+}
+
+bool gpuimg_holds_descriptors(gpuimg_bytes file)
+{
+    return is_matrix(&(gpuimg_ctx){0}, file, &(struct gi_npy_header){0});
+}
+
+int gpuimg_decode_descriptors(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *set)
+{
+    struct gi_npy_header header;
+    *set = (gpuimg_image){0};
+    if (!is_matrix(cx, file, &header))
+        return gi_fail(cx, GPUIMG_INPUT, "the content is not an NPY array of two axes; save a descriptor in each row");
+    if (!header.shape[1])
+        return gi_fail(cx, GPUIMG_INPUT, "the descriptors have no values; save an array of at least one column");
+    if (header.shape[0]) {
+        gpuimg_decoding job = {.file = file};
+        int status = gpuimg_decode(cx, &job, 1);
+        *set = job.image;
+        return status;
+    }
+    gpuimg_type type;
+    GI_TRY(find_type(cx, header.descr, &type, &(int){0}));
+    GI_TRY(gi_set_shape(cx, header.shape[1], 1, 1, type, set));
+    set->height = 0;
+    return GPUIMG_OK;
+}
+
 /* Version 1, padded with blanks to a multiple of 64 bytes. */
 size_t gi_npy_write_header(char header[GI_NPY_HEADER_ROOM], const char *descr, const char *shape)
 {
