@@ -85,12 +85,13 @@ static __global__ void __launch_bounds__(PATCH_WARPS *WARP) make_patches(gi_surf
     const uint32_t last_overlap = last > first ? gi_surf_overlap(side, y, last) : 0;
     const int edge_column = min(gi_surf_first_sample(side, lane), side - 1);
     const uint32_t past_edge = (edge_column + 1) * GI_SURF_PATCH - lane * side;
+    const int width = plan.grey.width, height = plan.grey.height;
+    const bool inside = __all_sync(
+        ALL_LANES, gi_surf_is_inside(&window, width, height, lane & 1 ? first : last, lane & 2 ? 0 : side - 1));
 
-    uint32_t carry = 0, at_edge = 0;
-    for (int left = 0; left < side; left += WARP) {
-        const float column = (float)min(left + lane, side - 1);
+    auto sum_column = [&](float column, auto surely_inside) {
         auto sample = [&](float row) {
-            const gi_surf_spot spot = gi_surf_spot_at(&window, plan.grey.width, plan.grey.height, row, column);
+            const gi_surf_spot spot = gi_surf_spot_at(&window, width, height, row, column, surely_inside.value);
             return gi_surf_blend(__ldg(plan.quads + spot.index), spot.right, spot.down);
         };
         const uint32_t ends = first_overlap * sample((float)first) + last_overlap * sample((float)last);
@@ -99,7 +100,13 @@ static __global__ void __launch_bounds__(PATCH_WARPS *WARP) make_patches(gi_surf
 #pragma unroll 4
         for (int k = first + 1; k < last; k++)
             between += sample(++row);
-        const uint32_t sum = ends + GI_SURF_PATCH * between;
+        return ends + GI_SURF_PATCH * between;
+    };
+
+    uint32_t carry = 0, at_edge = 0;
+    for (int left = 0; left < side; left += WARP) {
+        const float column = (float)min(left + lane, side - 1);
+        const uint32_t sum = inside ? sum_column(column, std::true_type()) : sum_column(column, std::false_type());
         const uint32_t total = carry + GI_SURF_PATCH * warp_prefix_sum(sum);
         const uint32_t here = __shfl_sync(ALL_LANES, total, edge_column % WARP) -
                               past_edge * __shfl_sync(ALL_LANES, sum, edge_column % WARP);

@@ -27,6 +27,27 @@ static __device__ __forceinline__ gi_surf_cube cube_at(const Layer *responses, i
     return cube;
 }
 
+/* Only the cells where the filter fits are written, and no others are read. */
+template <int UNROLLED>
+static __device__ __forceinline__ void respond(const gi_surf_plan &plan, int octave, int left, int top,
+                                               Layer *responses)
+{
+    const int lane = threadIdx.x % WARP;
+#pragma unroll 1
+    for (int row = threadIdx.x / WARP; row < TILE; row += WARPS) {
+        const int x = left + lane, y = top + row;
+#pragma unroll UNROLLED
+        for (int layer = 0; layer < GI_SURF_MAX_LAYERS + 2; layer++) {
+            const gi_surf_filter f = gi_surf_filter_of(octave, layer);
+            if (layer == plan.layers + 2 || !gi_surf_is_within(x, plan.grey.width, octave, f.reach) ||
+                !gi_surf_is_within(y, plan.grey.height, octave, f.reach))
+                break;
+            responses[layer][row][lane] =
+                gi_surf_response(&f, gi_surf_corner(&plan.integral, &f, x, y), plan.integral.stride);
+        }
+    }
+}
+
 static __global__ void __launch_bounds__(THREADS, 4) search(gi_surf_plan plan, KeyList list, gpuimg_keypoint *points)
 {
     /* No two peaks are neighbours. */
@@ -45,16 +66,13 @@ static __global__ void __launch_bounds__(THREADS, 4) search(gi_surf_plan plan, K
     const int left = gi_surf_margin(1) - 1 + tile % tiles_along(width, octave) * INNER;
     const int top = gi_surf_margin(1) - 1 + tile / tiles_along(width, octave) * INNER;
 
-    for (int layer = 0; layer < plan.layers + 2; layer++) {
-        const gi_surf_filter f = gi_surf_filter_of(octave, layer);
-        if (!gi_surf_is_within(left + lane, width, octave, f.reach))
-            continue;
-#pragma unroll
-        for (int k = 0; k < TILE / WARPS; k++)
-            if (const int row = warp + k * WARPS; gi_surf_is_within(top + row, height, octave, f.reach))
-                responses[layer][row][lane] = gi_surf_response(
-                    &f, gi_surf_corner(&plan.integral, &f, left + lane, top + row), plan.integral.stride);
-    }
+    /* The first two octaves have 15 cells in 16. With their filters known, a column's offset costs no instruction. */
+    if (octave == 0)
+        respond<GI_SURF_MAX_LAYERS + 2>(plan, 0, left, top, responses);
+    else if (octave == 1)
+        respond<GI_SURF_MAX_LAYERS + 2>(plan, 1, left, top, responses);
+    else
+        respond<1>(plan, octave, left, top, responses);
     __syncthreads();
 
     for (int layer = 1; layer <= plan.layers; layer++) {

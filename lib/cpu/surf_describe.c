@@ -1,8 +1,7 @@
 /* Angles and descriptors. Nearly all the time goes to sampling the windows, a row at a time. */
 #include "ops/surf_describe.h"
 #include "cpu.h"
-
-#include <stdatomic.h>
+#include "key_list.h"
 
 enum { LANES = 8 }; /* a row of samples is made a multiple of this long, which spares its loops a tail */
 
@@ -44,18 +43,27 @@ struct rows {
     uint32_t sums[GI_SURF_MAX_SAMPLES];
 };
 
+GI_INLINE void place_row(struct gi_surf_window window, int width, int height, int row, int count, bool inside,
+                         struct rows *restrict rows)
+{
+    for (int j = 0; j < count; j++) {
+        const struct gi_surf_spot spot = gi_surf_spot_at(&window, width, height, (float)row, (float)j, inside);
+        rows->samples[j] = spot.index;
+        rows->right[j] = spot.right;
+        rows->down[j] = spot.down;
+    }
+}
+
 /* In three loops, so that the two around the lookups vectorise. */
 GI_INLINE void sample_row(const struct gi_surf_plan *plan, struct gi_surf_window window, int row, int count,
                           struct rows *restrict rows)
 {
     const int width = plan->grey.width, height = plan->grey.height;
     const uint32_t *quads = plan->quads;
-    for (int j = 0; j < count; j++) {
-        const struct gi_surf_spot spot = gi_surf_spot_at(&window, width, height, (float)row, (float)j);
-        rows->samples[j] = spot.index;
-        rows->right[j] = spot.right;
-        rows->down[j] = spot.down;
-    }
+    if (gi_surf_is_inside(&window, width, height, row, 0) && gi_surf_is_inside(&window, width, height, row, count - 1))
+        place_row(window, width, height, row, count, true, rows);
+    else
+        place_row(window, width, height, row, count, false, rows);
     for (int j = 0; j < count; j++)
         rows->samples[j] = quads[rows->samples[j]];
     for (int j = 0; j < count; j++)
@@ -106,6 +114,7 @@ GI_VECTORIZED static void sum_patch(const struct gi_surf_plan *plan, const uint8
 struct description {
     const struct gi_surf_plan *plan;
     const gpuimg_keypoints *set;
+    const uint64_t *order; /* places in the set, in the low halves */
     atomic_size_t *next;
 };
 
@@ -115,7 +124,8 @@ static void describe_points(const void *job, int begin, int end, void *scratch)
     (void)begin, (void)end;
     const struct description *description = job;
     const struct gi_surf_plan *plan = description->plan;
-    for (size_t i; (i = (*description->next)++) < description->set->count;) {
+    for (size_t turn; (turn = (*description->next)++) < description->set->count;) {
+        const size_t i = (uint32_t)description->order[turn];
         gpuimg_keypoint *point = &description->set->points[i];
         point->angle = plan->upright ? GI_SURF_UPRIGHT : orient(plan, point);
         if (plan->descriptor_length) {
@@ -126,12 +136,25 @@ static void describe_points(const void *job, int begin, int end, void *scratch)
     }
 }
 
+/* Points are taken tile by tile, so that a window finds most of its pixels in the cache. */
+static uint64_t tile_key(const gpuimg_keypoint *point, uint32_t place)
+{
+    const uint64_t row = (uint64_t)gi_surf_clamp(point->y / 128, 0, UINT16_MAX);
+    const uint64_t column = (uint64_t)gi_surf_clamp(point->x / 64, 0, UINT16_MAX);
+    return row << 48 | column << 32 | place;
+}
+
 int gi_surf_describe_cpu(gpuimg_ctx *cx, const struct gi_surf_plan *plan, gpuimg_keypoints *set)
 {
     if (plan->descriptor_length)
         GI_TRY(gi_parallel(cx, make_quads, plan, GI_DIV_UP(plan->grey.height, 4), 4 * (size_t)plan->grey.width, 0));
+    struct gi_key_list list;
+    GI_TRY(gi_open_key_list(cx, &list, set->count));
+    for (uint32_t i = 0; i < set->count; i++)
+        list.keys[i] = tile_key(&set->points[i], i);
+    list.count = set->count;
     atomic_size_t next = 0;
-    const struct description description = {plan, set, &next};
+    const struct description description = {plan, set, gi_sorted_keys(&list), &next};
     return gi_parallel(cx, describe_points, &description, (int)set->count, plan->descriptor_length ? 30000 : 3000,
                        sizeof(struct rows));
 }

@@ -135,22 +135,42 @@ GI_INLINE struct gi_surf_window gi_surf_window_of(const struct gi_surf_plan *pla
     return w;
 }
 
+GI_INLINE gpuimg_point gi_surf_offset(const struct gi_surf_window *w, float row, float column)
+{
+    const gpuimg_point offset = {(int)rintf(fmaf(row, -w->sin, fmaf(column, w->cos, w->x))),
+                                 (int)rintf(fmaf(row, w->cos, fmaf(column, w->sin, w->y)))};
+    return offset;
+}
+
+GI_INLINE bool gi_surf_has_quad(int width, int height, int x, int y)
+{
+    return ((unsigned)x < (unsigned)width - 1) & ((unsigned)y < (unsigned)height - 1);
+}
+
+/* If this holds at the corners of a block of samples, it holds for all of them. */
+GI_INLINE bool gi_surf_is_inside(const struct gi_surf_window *w, int width, int height, int row, int column)
+{
+    const gpuimg_point offset = gi_surf_offset(w, (float)row, (float)column);
+    return gi_surf_has_quad(width, height, w->anchor.x + (offset.x >> 8), w->anchor.y + (offset.y >> 8));
+}
+
 /* A sample's quad and its place within it. Outside the image it is the nearest pixel. */
 struct gi_surf_spot {
     uint32_t index, right, down;
 };
 
 GI_INLINE struct gi_surf_spot gi_surf_spot_at(const struct gi_surf_window *w, int width, int height, float row,
-                                              float column)
+                                              float column, bool surely_inside)
 {
-    const int fine_x = (int)rintf(fmaf(row, -w->sin, fmaf(column, w->cos, w->x)));
-    const int fine_y = (int)rintf(fmaf(row, w->cos, fmaf(column, w->sin, w->y)));
-    int x = w->anchor.x + (fine_x >> 8), y = w->anchor.y + (fine_y >> 8);
-    int right = fine_x & 255, down = fine_y & 255;
-    if (((unsigned)x >= (unsigned)width - 1) | ((unsigned)y >= (unsigned)height - 1)) {
-        x = GI_MIN(GI_MAX(x + (right >> 7), 0), width - 1);
-        y = GI_MIN(GI_MAX(y + (down >> 7), 0), height - 1);
-        right = down = 0;
+    const gpuimg_point offset = gi_surf_offset(w, row, column);
+    int x = w->anchor.x + (offset.x >> 8), y = w->anchor.y + (offset.y >> 8);
+    int right = offset.x & 255, down = offset.y & 255;
+    if (!surely_inside) {
+        const int outside = !gi_surf_has_quad(width, height, x, y);
+        x = GI_MIN(GI_MAX(x + (right >> 7 & outside), 0), width - 1);
+        y = GI_MIN(GI_MAX(y + (down >> 7 & outside), 0), height - 1);
+        right &= outside - 1;
+        down &= outside - 1;
     }
     const struct gi_surf_spot spot = {gi_surf_quad_index(width, x, y), (uint32_t)right, (uint32_t)down};
     return spot;
