@@ -63,3 +63,58 @@ __device__ __forceinline__ void multiply_bytes(int (&sums)[4], const uint32_t (&
         MMA_BYTES("u8");
     }
 }
+
+/* mma.m16n8k256 on bits: sums += the number of places where both a row of a and a column of b have a 1. */
+__device__ __forceinline__ void count_common_bits(int (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1)
+{
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+        "{%0, %1, %2, %3};"
+        : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+#else
+    /* Turing only counts differing bits, and |a and b| = (|a| + |b| - |a xor b|) / 2. */
+    auto add_differing = [](int *pair, uint32_t row, uint32_t column) {
+        asm("mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc {%0, %1}, {%2}, {%3}, {%0, %1};"
+            : "+r"(pair[0]), "+r"(pair[1])
+            : "r"(row), "r"(column));
+    };
+    int ones[4] = {}, differing[4] = {};
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        add_differing(ones + i % 2 * 2, a[i], 0);
+        add_differing(ones + i % 2 * 2, 0, i < 2 ? b0 : b1);
+        add_differing(differing + i % 2 * 2, a[i], i < 2 ? b0 : b1);
+    }
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        sums[i] += (ones[i] - differing[i]) / 2;
+#endif
+}
+
+/* Two floats rounded to half precision, the first in the low bits. */
+__device__ __forceinline__ uint32_t pack_halves(float first, float second)
+{
+    uint32_t packed;
+    asm("{.reg .f16 a, b; cvt.rn.f16.f32 a, %1; cvt.rn.f16.f32 b, %2; mov.b32 %0, {a, b};}"
+        : "=r"(packed)
+        : "f"(first), "f"(second));
+    return packed;
+}
+
+/* mma.m16n8k16 on halves: sums += a * b. */
+__device__ __forceinline__ void multiply_halves(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1)
+{
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
+        "%3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+#else
+#pragma unroll
+    for (int i = 0; i < 2; i++)
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+            : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+            : "r"(a[2 * i]), "r"(a[2 * i + 1]), "r"(i ? b1 : b0));
+#endif
+}

@@ -79,6 +79,8 @@ void gi_note_transfer(gpuimg_ctx *cx, const void *data);
 typedef uint64_t gi_mark;
 gi_mark gi_begin(gpuimg_ctx *cx);
 int gi_release(gpuimg_ctx *cx, gi_mark mark, int status, const void *keep);
+/* Spares one more block of host memory from the release to `mark`, for a function with many results. */
+void gi_keep(gpuimg_ctx *cx, gi_mark mark, const void *data);
 
 /* A read-only table of `size` bytes on the context's device, which `fill` makes on the host from `key`, or a copy of
  * `key` if `fill` is NULL. It is cached by `fill` and the bytes of `key`, and lasts for the next GI_TABLE_SLOTS - 1

@@ -26,7 +26,7 @@ struct gi_block {
     size_t size;
     gi_mark serial;
     int transfers;
-    bool pinned;
+    bool pinned, spared;
 };
 
 static bool is_on_gpu(const gpuimg_ctx *cx, const struct gi_pool *pool)
@@ -193,10 +193,19 @@ gi_mark gi_begin(gpuimg_ctx *cx)
     return cx->allocations;
 }
 
+void gi_keep(gpuimg_ctx *cx, gi_mark mark, const void *data)
+{
+    struct gi_block **link = find_live(&cx->host, data);
+    if (*link && (*link)->serial >= mark)
+        (*link)->spared = true;
+}
+
 static void release_pool(gpuimg_ctx *cx, struct gi_pool *pool, gi_mark mark, const void *keep)
 {
     for (struct gi_block **link = &pool->live; *link && (*link)->serial >= mark;) {
-        if ((*link)->data == keep)
+        const bool stays = (*link)->data == keep || (*link)->spared;
+        (*link)->spared = false;
+        if (stays)
             link = &(*link)->next;
         else
             retire(cx, pool, link);

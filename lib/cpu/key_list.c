@@ -15,11 +15,25 @@ void gi_append_keys(struct gi_key_list *list, const uint64_t *keys, size_t count
         memcpy(list->keys + first, keys, count * sizeof *keys);
 }
 
-/* By radix: on the tens of thousands of candidates in a picture, qsort would take longer than finding them. */
-uint64_t *gi_sorted_keys(struct gi_key_list *list)
+static void sort_few(uint64_t *keys, size_t count)
 {
-    const size_t count = list->count;
-    uint64_t *keys = list->keys, *spare = keys + list->capacity;
+    for (size_t i = 1; i < count; i++) {
+        const uint64_t key = keys[i];
+        size_t place = i;
+        for (; place > 0 && keys[place - 1] > key; place--)
+            keys[place] = keys[place - 1];
+        keys[place] = key;
+    }
+}
+
+/* By radix: on the tens of thousands of candidates in a picture, qsort would take longer than finding them. */
+void gi_sort_keys(uint64_t *result, uint64_t *spare, size_t count)
+{
+    if (count < 64) {
+        sort_few(result, count);
+        return;
+    }
+    uint64_t *keys = result;
     uint64_t varying = 0;
     for (size_t i = 1; i < count; i++)
         varying |= keys[i] ^ keys[0];
@@ -37,7 +51,12 @@ uint64_t *gi_sorted_keys(struct gi_key_list *list)
         spare = keys;
         keys = sorted;
     }
-    if (keys != list->keys)
-        memcpy(list->keys, keys, count * sizeof *keys);
+    if (keys != result)
+        memcpy(result, keys, count * sizeof *keys);
+}
+
+uint64_t *gi_sorted_keys(struct gi_key_list *list)
+{
+    gi_sort_keys(list->keys, list->keys + list->capacity, list->count);
     return list->keys;
 }

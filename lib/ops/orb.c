@@ -148,7 +148,7 @@ static int describe(gpuimg_ctx *cx, const params *p, const gpuimg_image *grey, c
         if (point->octave < 0 || point->octave >= GI_MAX_LEVELS || !isfinite(point->angle) || i >= INT32_MAX)
             return gi_fail_on(cx, "keypoints", GPUIMG_INPUT,
                               "point %zu has octave %d and angle %g; ORB needs a level from 0 to %d and a finite angle",
-                              i, point->octave, point->angle, GI_MAX_LEVELS - 1);
+                              i + 1, point->octave, point->angle, GI_MAX_LEVELS - 1);
         out->count += is_clear_of_edge(point, grey, p->edge);
     }
     struct gi_orb_point *given = gpuimg_malloc(cx, out->count * sizeof *given);
