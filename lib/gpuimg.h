@@ -471,6 +471,73 @@ typedef struct gpuimg_view {
 int gpuimg_draw_matches(gpuimg_ctx *cx, gpuimg_view query, gpuimg_view train, gpuimg_pairs matches,
                         const gpuimg_homography *fit, gpuimg_image *out);
 
+/* What passes through a Fourier transform is the same on every run, but differs between the devices in the last digits.
+ * A GPU needs cuFFT, which is loaded at the first use, and the CPU a library built with FFTW. */
+
+typedef struct gpuimg_fft_params {
+    bool inverse; /* scaled by 1 / (width * height); its real part */
+    bool half;    /* the spectrum has only the columns of frequencies 0 to width / 2 */
+    /* Forwards */
+    bool hann;
+    const gpuimg_image *gain; /* a picture of the image's size, laid out as `picture` is; white is 1 */
+    bool picture;             /* log(1 + |F|) as u8, with frequency 0 in the middle, instead of the spectrum */
+    /* Backwards */
+    int width; /* of the result, from a half spectrum; 0 for the even one */
+    gpuimg_type type;
+} gpuimg_fft_params;
+
+gpuimg_fft_params gpuimg_fft_defaults(void);
+int gpuimg_fft_check(gpuimg_ctx *cx, const gpuimg_fft_params *params);
+/* Transforms each channel but alpha. A stack is one batch. */
+int gpuimg_fft(gpuimg_ctx *cx, const gpuimg_fft_params *params, const gpuimg_image *in, gpuimg_image *out);
+
+/* Phase correlation and tracking follow a sequence of frames of one size. Their state is memory of the context that
+ * opened them: use them through that context, one thread at a time, and close them before it is reset. */
+
+typedef struct gpuimg_register_params {
+    bool hann;
+    bool chained; /* measure each frame from the one before, and add up the shifts */
+} gpuimg_register_params;
+
+typedef struct gpuimg_shift {
+    double dx, dy; /* of the frame's content from the reference's */
+    double response;
+} gpuimg_shift;
+
+typedef struct gpuimg_registrar gpuimg_registrar;
+
+gpuimg_register_params gpuimg_register_defaults(void);
+int gpuimg_register_open(gpuimg_ctx *cx, const gpuimg_register_params *params, const gpuimg_image *reference,
+                         gpuimg_registrar **registrar);
+/* A frame that is refused leaves the state as it was, here and for a tracker. */
+int gpuimg_register_next(gpuimg_ctx *cx, gpuimg_registrar *registrar, const gpuimg_image *frame, gpuimg_shift *shift);
+void gpuimg_register_close(gpuimg_ctx *cx, gpuimg_registrar *registrar);
+
+typedef struct gpuimg_box {
+    double x, y, width, height; /* x and y are its top left corner */
+} gpuimg_box;
+
+typedef struct gpuimg_track_params {
+    gpuimg_box box; /* in the first frame */
+} gpuimg_track_params;
+
+typedef struct gpuimg_sighting {
+    gpuimg_box box;
+    double peak; /* of the filter's response: near 1 for a sure one */
+} gpuimg_sighting;
+
+typedef struct gpuimg_tracker gpuimg_tracker;
+
+gpuimg_track_params gpuimg_track_defaults(void);
+int gpuimg_track_check(gpuimg_ctx *cx, const gpuimg_track_params *params);
+int gpuimg_track_open(gpuimg_ctx *cx, const gpuimg_track_params *params, const gpuimg_image *first,
+                      gpuimg_tracker **tracker);
+int gpuimg_track_next(gpuimg_ctx *cx, gpuimg_tracker *tracker, const gpuimg_image *frame, gpuimg_sighting *sighting);
+void gpuimg_track_close(gpuimg_ctx *cx, gpuimg_tracker *tracker);
+
+/* `in` as RGB of u8, on the host, with the box drawn over it. */
+int gpuimg_draw_box(gpuimg_ctx *cx, gpuimg_box box, const gpuimg_image *in, gpuimg_image *out);
+
 typedef struct gpuimg_difference {
     double largest; /* infinite where only one image has a NaN */
     double psnr;    /* in dB against the largest value of a's type, or 1 for floats; infinite for equal images */
