@@ -6,11 +6,14 @@ PYTHON ?= python3
 NPP_HOME ?= $(CUDA_HOME)
 NPP_LIBRARIES := $(wildcard $(foreach name,ial icc if im c,$(NPP_HOME)/lib*/libnpp$(name).so.??))
 
-bench: $(BUILD)/gpuimg $(BUILD)/bench-features $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS)
-	$(PYTHON) tests/bench/bench.py --gpuimg $< --features $(word 2,$^) $(addprefix --kernels ,$(word 3,$^)) \
-		$(addprefix --photos ,$(PHOTOS)) $(ROWS)
+bench: $(BUILD)/gpuimg $(BUILD)/bench-features $(BUILD)/bench-match $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS)
+	$(PYTHON) tests/bench/bench.py --gpuimg $< --features $(word 2,$^) --match $(word 3,$^) \
+		$(addprefix --kernels ,$(word 4,$^)) $(addprefix --photos ,$(PHOTOS)) $(ROWS)
 
-$(BUILD)/bench-features: $(call objects,tests/bench/features.c) $(BUILD)/libgpuimg.a
+$(BUILD)/bench-features: $(call objects,tests/bench/features.c tests/bench/program.c) $(BUILD)/libgpuimg.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+
+$(BUILD)/bench-match: $(call objects,tests/bench/match.c tests/bench/program.c) $(BUILD)/libgpuimg.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 ifneq ($(NPP_LIBRARIES),)

@@ -16,7 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -27,12 +27,21 @@ HUGE = (12500, 8000)
 ONE_FILE_RUNS = 12
 DETECTOR_FRAMES = 16  # together larger than an H100's L2 cache
 MIB = 1 << 20
+MATCH_ROWS = {"gpu": 32768, "cpu": 8192}
+ALBUM = (500, 2000)  # sets, and descriptors in each
 
 # gpuimg's arguments, by the name of the same job in opencv_batch.py
 JOBS: dict[str, tuple[str, ...]] = {
     "blur": ("filter", "gaussian", "-s", "2", "-w", "13", "-Q", "90"),
     "harris": ("harris", "-n", "1000"),
     "orb": ("orb", "-n", "2000", "-F", "npy"),
+}
+
+# By the name of a kind of descriptor: the command that finds real ones, and numpy's type and length for random ones
+DESCRIPTORS: dict[str, tuple[tuple[str, ...], str, int]] = {
+    "l2-64": (("surf", "-n", "4000"), "float32", 64),
+    "l2-128": (("surf", "-e", "-n", "4000"), "float32", 128),
+    "hamming": (("orb", "-n", "2000"), "uint8", 32),
 }
 
 
@@ -81,15 +90,24 @@ def run(*command: str | Path, **environment: str) -> Run:
 class Bench:
     """The inputs and the runs that rows share, each made when first needed."""
 
-    def __init__(self, gpuimg: Path, features: Path, photos: Sequence[Path], files: int, scratch: Path) -> None:
-        self.gpuimg, self.features = gpuimg, features
-        self.photos, self.files, self.scratch = photos, files, scratch
+    def __init__(self, arguments: argparse.Namespace, photos: Sequence[Path], scratch: Path) -> None:
+        self.gpuimg: Path = arguments.gpuimg.resolve()
+        self.features: Path = arguments.features.resolve()
+        self.match: Path = arguments.match.resolve()
+        self.files: int = arguments.files
+        self.photos, self.scratch = photos, scratch
         self.runs: dict[tuple[str, str, Path], Run] = {}
 
     @cached_property
     def has_gpu(self) -> bool:
         command = [str(self.gpuimg), "convert", "-D", "gpu", str(ROOT / "tests/data/grey.png")]
         return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+    def require_command(self, name: str) -> None:
+        if subprocess.run(
+            [self.gpuimg, name, ROOT / "tests/data/grey.png"], capture_output=True, check=False
+        ).returncode:
+            raise Skip(f"this build has no {name}")
 
     def corpus(self, count: int, size: tuple[int, int] = FRAME) -> Path:
         if not importlib.util.find_spec("cv2"):
@@ -127,10 +145,7 @@ def detector_time(bench: Bench, detector: str, gpu_target_ms: float | None = Non
     """On the CPU where there is no target for the GPU."""
     if gpu_target_ms and not bench.has_gpu:
         raise Skip("no usable GPU")
-    if subprocess.run(
-        [bench.gpuimg, detector, ROOT / "tests/data/grey.png"], capture_output=True, check=False
-    ).returncode:
-        raise Skip(f"this build has no {detector}")
+    bench.require_command(detector)
     options = [] if gpu_target_ms else ["-c"]
     output = run(bench.features, *options, detector, *sorted(bench.corpus(DETECTOR_FRAMES).iterdir())).output
     together, in_flight, alone, keypoints = map(float, output.split())
@@ -139,6 +154,73 @@ def detector_time(bench: Bench, detector: str, gpu_target_ms: float | None = Non
         f"({alone:.3f} ms alone, {keypoints:.0f} keypoints)",
         gpu_target_ms / together if gpu_target_ms else None,
     )
+
+
+@cache
+def real_features(bench: Bench, kind: str) -> Path:
+    command, folder = DESCRIPTORS[kind][0], bench.scratch / f"features-{kind}"
+    bench.require_command(command[0])
+    frames = bench.corpus(96 if bench.has_gpu else 24)
+    run(bench.gpuimg, *command, "-D", "gpu" if bench.has_gpu else "cpu", "-F", "npy", "-o", f"{folder}/", frames)
+    return folder
+
+
+@cache
+def two_sets(bench: Bench, kind: str, source: str, device: str) -> Path:
+    """A directory with query.npy and train.npy."""
+    folder = bench.scratch / f"{kind}-{source}-{device}"
+    recipe = [real_features(bench, kind)] if source == "real" else DESCRIPTORS[kind][1:]
+    run(sys.executable, HERE / "descriptors.py", source, folder, *map(str, (MATCH_ROWS[device], *recipe)))
+    return folder
+
+
+@cache
+def match_peer(peer: str) -> "subprocess.Popen[str]":
+    """One process serves every row, since importing torch takes longer than they do."""
+    if not importlib.util.find_spec(peer):
+        raise Skip(f"the peer needs {peer} for Python")
+    command = [sys.executable, str(HERE / "match_peers.py"), peer]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def ask_match_peer(peer: str, sets: Path) -> tuple[str, float]:
+    process = match_peer(peer)
+    assert process.stdin
+    assert process.stdout
+    print(sets, file=process.stdin, flush=True)
+    name, _, milliseconds = process.stdout.readline().rpartition("\t")
+    if not name:
+        sys.exit(f"bench.py: {peer} failed on {sets}")
+    if not milliseconds.strip():
+        raise Skip(name)
+    return name, float(milliseconds)
+
+
+def two_nearest(bench: Bench, kind: str, source: str, device: str) -> Result:
+    if device == "gpu" and not bench.has_gpu:
+        raise Skip("no usable GPU")
+    sets = two_sets(bench, kind, source, device)
+    ours = float(run(bench.match, *["-c"] * (device == "cpu"), sets / "query.npy", sets / "train.npy").output)
+    text = f"{ours:.3f} ms, {MATCH_ROWS[device]} squared"
+    if (kind, device) == ("hamming", "gpu"):
+        return Result(text, "(the target is 1.5 ms)", 1.5 / ours)
+    try:
+        name, peer = ask_match_peer("torch" if device == "gpu" else "cv2", sets)
+    except Skip as reason:
+        return Result(text, f"skipped: {reason}")
+    return Result(text, f"{name} {peer:.2f} ms", peer / ours)
+
+
+def match_all(bench: Bench) -> Result:
+    if not bench.has_gpu:
+        raise Skip("no usable GPU")
+    album, pairs = bench.scratch / "album", ALBUM[0] * (ALBUM[0] - 1) // 2
+    run(sys.executable, HERE / "descriptors.py", "album", album, *map(str, ALBUM), real_features(bench, "hamming"))
+    ours = run(bench.gpuimg, "match", "-D", "gpu", "-a", "-t", "0.8", album)
+    if ours.output.count("\n") != pairs:
+        sys.exit(f"bench.py: match -a did not print {pairs} rows")
+    rate = pairs / ours.seconds
+    return Result(f"{rate:.0f} pairs/s, {ours.seconds:.2f} s", "(the target is 50000 pairs/s)", rate / 50000)
 
 
 def best_time(*command: str | Path) -> float:
@@ -175,6 +257,16 @@ ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
     "orb": (lambda bench: detector_time(bench, "orb", gpu_target_ms=0.25), Target(1)),
     "fast": (lambda bench: detector_time(bench, "fast", gpu_target_ms=0.1), Target(1)),
     "surf-cpu": (lambda bench: detector_time(bench, "surf"), None),
+    **{
+        f"match-{kind}{'-real' * (source == 'real')}{'-cpu' * (device == 'cpu')}": (
+            partial(two_nearest, kind=kind, source=source, device=device),
+            Target(2 if device == "cpu" else 1 if kind == "hamming" else 10),
+        )
+        for device in ("gpu", "cpu")
+        for kind in DESCRIPTORS
+        for source in ("random", "real")
+    },
+    "match-all": (match_all, Target(1)),
     "blur-gpu": (lambda bench: batch_rate(bench, "blur", "gpu"), Target(1)),
     "blur-cpu": (lambda bench: batch_rate(bench, "blur", "cpu"), Target(1)),
     "harris-gpu": (lambda bench: batch_rate(bench, "harris", "gpu"), Target(2)),
@@ -204,7 +296,7 @@ def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, 
 
 
 def print_line(name: str, ours: str, peer: str, ratio: str, target: str) -> None:
-    print(f"{name:17} {ours:35} {peer:41} {ratio:>6}  {target}".rstrip(), flush=True)
+    print(f"{name:22} {ours:35} {peer:41} {ratio:>6}  {target}".rstrip(), flush=True)
 
 
 def print_row(name: str, result: Result, target: Target | None) -> None:
@@ -228,9 +320,10 @@ def print_hardware(gpuimg: Path) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"kernels, jobs, a row of bench-kernels, or: {' '.join(ROWS)}")
+    parser.add_argument("rows", nargs="*", help=f"kernels, jobs, match, a row of bench-kernels, or: {' '.join(ROWS)}")
     parser.add_argument("--gpuimg", type=Path, default=ROOT / "build/gpuimg")
     parser.add_argument("--features", type=Path, default=ROOT / "build/bench-features")
+    parser.add_argument("--match", type=Path, default=ROOT / "build/bench-match")
     parser.add_argument("--kernels", type=Path, help="the bench-kernels program")
     parser.add_argument("--photos", type=Path, help="a directory of large JPEGs to cut the inputs from")
     parser.add_argument("--files", type=int, default=3000, help="files in a batch (default: %(default)s)")
@@ -256,7 +349,7 @@ def main() -> None:
     arguments = parse_arguments()
     os.environ.pop("GPUIMG_DEVICE", None)
     names = arguments.rows or ["kernels", "jobs"]
-    kernels = [name for name in names if name not in (*ROWS, "jobs")]
+    kernels = [name for name in names if name not in (*ROWS, "jobs", "match")]
     photos = find_photos(arguments.photos)
     print_hardware(arguments.gpuimg)
     print(f"Photographs: {len(photos)} from {photos[0].parent}\n")
@@ -270,9 +363,9 @@ def main() -> None:
         print_line(" ".join(kernels), "skipped: timing kernels needs a build with nvcc", "", "", "")
 
     with tempfile.TemporaryDirectory(prefix="gpuimg-bench-", dir=arguments.scratch) as scratch:
-        bench = Bench(arguments.gpuimg.resolve(), arguments.features.resolve(), photos, arguments.files, Path(scratch))
+        bench = Bench(arguments, photos, Path(scratch))
         for name, (measure, target) in ROWS.items():
-            if name in names or "jobs" in names:
+            if name in names or "jobs" in names or ("match" in names and name.startswith("match-")):
                 try:
                     print_row(name, measure(bench), target)
                 except Skip as reason:

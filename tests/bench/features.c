@@ -2,22 +2,17 @@
  *
  * Prints the milliseconds a frame with several in flight, how many those were, the milliseconds of a frame alone, and
  * the mean number of keypoints. -c uses the CPU. -1 only runs the first picture once, for a profiler. */
-#include "gpuimg.h"
+#include "program.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { GPU_FRAMES_IN_FLIGHT = 8, EXIT_USAGE = 2 };
+enum { GPU_FRAMES_IN_FLIGHT = 8 };
 static const double least_seconds = 0.5;
 
 static int surf(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_keypoints *out)
@@ -51,46 +46,6 @@ static bool on_cpu;
 static gpuimg_image *pictures;
 static int picture_count;
 
-static void require(gpuimg_ctx *cx, int status)
-{
-    if (status)
-        errx(EXIT_FAILURE, "%s", gpuimg_error(cx));
-}
-
-static void *must(void *memory)
-{
-    if (!memory)
-        errx(EXIT_FAILURE, "out of memory");
-    return memory;
-}
-
-static gpuimg_ctx *open_context(int threads)
-{
-    gpuimg_ctx *cx = must(gpuimg_open());
-    gpuimg_set_threads(cx, threads);
-    if (!on_cpu)
-        require(cx, gpuimg_use_gpu(cx, 0));
-    return cx;
-}
-
-static gpuimg_image load_picture(gpuimg_ctx *cx, const char *path)
-{
-    struct stat status;
-    int fd = open(path, O_RDONLY);
-    void *data = fd < 0 || fstat(fd, &status) ? MAP_FAILED : mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (data == MAP_FAILED)
-        err(EXIT_FAILURE, "%s", path);
-    close(fd);
-    gpuimg_decoding job = {.file = {data, (size_t)status.st_size}};
-    gpuimg_image picture;
-    require(cx, gpuimg_decode(cx, &job, 1));
-    require(cx, gpuimg_copy(cx, &job.image, gpuimg_device(cx), &picture));
-    require(cx, gpuimg_wait(cx));
-    gpuimg_free(cx, job.image.data);
-    munmap(data, status.st_size);
-    return picture;
-}
-
 static size_t detect(gpuimg_ctx *cx, const gpuimg_image *picture)
 {
     gpuimg_keypoints found;
@@ -108,13 +63,6 @@ static size_t detect_all(gpuimg_ctx *cx, int first)
     return keypoints;
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 /* A thread with a context of its own, and so one frame in flight. */
 struct lane {
     pthread_t thread;
@@ -126,7 +74,7 @@ struct lane {
 static void *run_lane(void *argument)
 {
     struct lane *lane = argument;
-    gpuimg_ctx *cx = open_context(lane->threads);
+    gpuimg_ctx *cx = open_context(on_cpu, lane->threads);
     detect_all(cx, lane->first_picture);
     pthread_barrier_wait(lane->barrier);
     lane->start = now();
@@ -191,13 +139,12 @@ int main(int argc, char **argv)
         if (!(++detector)->name)
             usage();
 
-    cpu_set_t usable;
-    int cores = sched_getaffinity(0, sizeof usable, &usable) ? 1 : CPU_COUNT(&usable);
-    gpuimg_ctx *cx = open_context(cores);
+    int cores = count_cores();
+    gpuimg_ctx *cx = open_context(on_cpu, cores);
     picture_count = once ? 1 : argc - optind - 1;
     pictures = must(gpuimg_malloc(cx, picture_count * sizeof *pictures));
     for (int i = 0; i < picture_count; i++)
-        pictures[i] = load_picture(cx, argv[optind + 1 + i]);
+        pictures[i] = load_image(cx, argv[optind + 1 + i]);
     if (once)
         detect_all(cx, 0);
     else

@@ -40,6 +40,7 @@ struct check_case {
 
 /* Each list ends with an empty case. */
 extern const struct check_case filter_cases[], edge_cases[], corner_cases[], orb_cases[], pixel_cases[], surf_cases[];
+extern const struct check_case match_cases[];
 
 /* Numbers. Ranges include both ends. */
 int draw_int(struct trial *t, int low, int high);
@@ -61,6 +62,8 @@ gpuimg_image draw_grey_or_colour_shape(struct trial *t, int cost);
 gpuimg_image grey_shape(int width, int height);
 /* Random samples: on the device, on the host, or on the host and unaligned. */
 gpuimg_image draw_image(struct trial *t, gpuimg_image shape);
+/* As draw_image, from samples without padding. */
+gpuimg_image place_samples(struct trial *t, gpuimg_image shape, const void *samples);
 gpuimg_image draw_mask(struct trial *t, const gpuimg_image *like);
 /* A value that `type` holds. */
 double draw_sample(struct trial *t, gpuimg_type type);

@@ -158,7 +158,7 @@ gpuimg_image grey_shape(int width, int height)
 }
 
 /* Integers that are all extreme test for overflow, and those with many zeros serve as masks. */
-enum content { NOISE, EXTREMES, SPARSE, LEVELS };
+enum content { NOISE, EXTREMES, SPARSE, LEVELS, GIVEN };
 
 static double draw_float(struct trial *t, enum content content, bool single)
 {
@@ -248,7 +248,7 @@ static void poison_result(struct trial *t, const gpuimg_image *in)
     gpuimg_free(t->cx, poison.data);
 }
 
-static gpuimg_image draw_content(struct trial *t, gpuimg_image image, enum content content, const uint8_t *levels)
+static gpuimg_image draw_content(struct trial *t, gpuimg_image image, enum content content, const uint8_t *source)
 {
     bool on_host = one_in(t, 4), unaligned = on_host && one_in(t, 2);
     size_t size = gpuimg_type_size(image.type), row_size = size * image.width * image.channels;
@@ -265,7 +265,9 @@ static gpuimg_image draw_content(struct trial *t, gpuimg_image image, enum conte
     for (int y = 0; y < image.height; y++) {
         uint8_t *row = (uint8_t *)input->original.data + offset + y * image.stride;
         if (content == LEVELS)
-            fill_row_from_levels(row, &image, levels + (size_t)y * image.width);
+            fill_row_from_levels(row, &image, source + (size_t)y * image.width);
+        else if (content == GIVEN)
+            memcpy(row, source + y * row_size, row_size);
         else
             fill_row(t, row, &image, content);
     }
@@ -285,6 +287,11 @@ gpuimg_image draw_image(struct trial *t, gpuimg_image shape)
 gpuimg_image draw_levels(struct trial *t, gpuimg_image shape, const uint8_t *levels)
 {
     return draw_content(t, shape, LEVELS, levels);
+}
+
+gpuimg_image place_samples(struct trial *t, gpuimg_image shape, const void *samples)
+{
+    return draw_content(t, shape, GIVEN, samples);
 }
 
 gpuimg_image draw_mask(struct trial *t, const gpuimg_image *like)

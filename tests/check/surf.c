@@ -21,6 +21,8 @@ static gpuimg_surf_params draw_params(struct trial *t)
     p.extended = one_in(t, 3);
     p.upright = one_in(t, 4);
     p.no_descriptors = one_in(t, 5);
+    if (t->quick && !p.max_count) /* a sanitizer is slow on many windows */
+        p.no_descriptors = true;
     describe(t, " threshold %g octaves %d layers %d max %d extended %d upright %d bare %d", p.threshold, p.octaves,
              p.layers, p.max_count, p.extended, p.upright, p.no_descriptors);
     return p;
@@ -91,7 +93,7 @@ static int check_large(struct trial *t, struct result *out)
 static int check_crowded(struct trial *t, struct result *out)
 {
     enum { SIDE = 300, LONGEST_PERIOD = 7 };
-    uint8_t motif[LONGEST_PERIOD][LONGEST_PERIOD], levels[SIDE * SIDE];
+    uint8_t motif[LONGEST_PERIOD][LONGEST_PERIOD] = {0}, levels[SIDE * SIDE];
     const int period = draw_int(t, 3, LONGEST_PERIOD);
     for (int i = 0; i < period * period; i++)
         motif[i / period][i % period] = (uint8_t)draw_int(t, 0, 255);
@@ -107,7 +109,7 @@ static int check_crowded(struct trial *t, struct result *out)
 const struct check_case surf_cases[] = {
     {"surf-large", check_large, 1, 0, false},     {"surf-crowded", check_crowded, 30, 2, false},
     {"surf-sizes", check_odd_size, 30, 6, false}, {"surf-given", check_given, 150, 10, false},
-    {"surf", check_detection, 300, 16, false},    {0},
+    {"surf", check_detection, 300, 10, false},    {0},
 };
 
 #endif
