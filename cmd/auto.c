@@ -12,11 +12,13 @@ static const struct {
     double start_up, margin;
     double gpu_transfer; /* a byte, there and back; the kernels are lost in it */
     double gpu_image;    /* launches and waits */
+    double core_match;   /* a value of a pair of descriptors; the GPU's time is lost in it */
 } cost = {
     .start_up = 0.36,
     .margin = 1.5,
     .gpu_transfer = 0.065e-9,
     .gpu_image = 30e-6,
+    .core_match = 0.06e-9,
 };
 
 enum { FILES_SAMPLED = 8, FRAME_SAMPLES = 1920 * 1080 * 3 };
@@ -36,6 +38,11 @@ double saving_on_file(gpuimg_ctx *cx, const struct outlook *outlook, gpuimg_byte
     double on_cpu = samples / FRAME_SAMPLES * outlook->core_ms * 1e-3 / usable_cores();
     double on_gpu = samples * (double)gpuimg_type_size(shape.type) * cost.gpu_transfer + cost.gpu_image;
     return on_cpu - on_gpu;
+}
+
+double saving_on_matching(const gpuimg_image *set, double pairs)
+{
+    return pairs * set->width * cost.core_match / usable_cores();
 }
 
 /* Mapped, since little but the header is looked at. A FIFO is not even opened: it can be read only once. */

@@ -9,6 +9,9 @@
 double saving_on_file(gpuimg_ctx *cx, const struct outlook *outlook, gpuimg_bytes file);
 double saving_on_inputs(gpuimg_ctx *cx, const struct outlook *outlook, const struct inputs *inputs);
 
+/* The same for matching so many pairs of descriptors like those of `set`. */
+double saving_on_matching(const gpuimg_image *set, double pairs);
+
 /* The saving from which a GPU is worth starting. */
 double saving_needed(void);
 

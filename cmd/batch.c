@@ -2,15 +2,13 @@
 #include "batch.h"
 
 #include "auto.h"
-#include "commit.h"
 #include "report.h"
-#include "worker.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
@@ -22,27 +20,10 @@ enum {
 
 enum { SHORT_JOB = 1000 }; /* inputs */
 
-struct batch {
-    struct chain *chain;
-    gpuimg_ctx *cx;
-    struct inputs inputs;
-    struct outputs outputs;
-    const struct output *single; /* one that holds only one image, if any does */
-    struct queue queue;
-    struct crew crew;
-    struct tally tally;
-    int device;
-    bool may_move; /* -D auto has yet to find the GPU worth starting */
-    double saving; /* by the GPU, on the inputs seen so far */
-    size_t moved_at;
-    char *gpu_trouble; /* why -D auto could not have the GPU */
-    size_t added;      /* of this shard */
-    bool has_too_many_images;
-};
-
-static void start_gpu_if_worthwhile(struct batch *batch)
+void expect_saving(struct batch *batch, double seconds)
 {
-    if (batch->saving < saving_needed())
+    batch->saving += seconds;
+    if (!batch->may_move || batch->saving < saving_needed())
         return;
     batch->may_move = false;
     batch->moved_at = batch->added;
@@ -64,8 +45,7 @@ static bool choose_device(struct batch *batch)
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     if (wanted == DEVICE_AUTO) {
         batch->may_move = true;
-        batch->saving = saving_on_inputs(batch->cx, &batch->outputs.list[RESULT].outlook, &batch->inputs);
-        start_gpu_if_worthwhile(batch);
+        expect_saving(batch, saving_on_inputs(batch->cx, &batch->outputs.list[RESULT].outlook, &batch->inputs));
         return true;
     }
     batch->device = wanted;
@@ -77,7 +57,7 @@ static bool choose_device(struct batch *batch)
 
 /* Feeding */
 
-static bool add_item(struct batch *batch, struct item item)
+bool add_item(struct batch *batch, struct item item)
 {
     item.device = batch->device;
     batch->added += !item.is_another_shard;
@@ -86,21 +66,26 @@ static bool add_item(struct batch *batch, struct item item)
 }
 
 /* A stream may be silent for ever, and a run that has stopped must not wait for it. */
-static ptrdiff_t read_stdin(void *queue, void *buffer, size_t size)
+static ptrdiff_t read_stdin(void *owner, void *buffer, size_t size)
 {
+    struct batch *batch = owner;
+    if (batch->unread.size) {
+        size = MIN(size, batch->unread.size);
+        memcpy(buffer, batch->unread.data, size);
+        batch->unread = (gpuimg_bytes){batch->unread.data + size, batch->unread.size - size};
+        return (ptrdiff_t)size;
+    }
     while (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, STOP_CHECK_MS) == 0)
-        if (queue_is_stopped(queue))
+        if (queue_is_stopped(&batch->queue))
             return 0;
     return read(STDIN_FILENO, buffer, size);
 }
 
 static bool add_frame(struct batch *batch, struct item item)
 {
-    if (batch->may_move && item.bytes && (batch->added == 0 || every_stage_is(batch->chain, EXACT))) {
-        batch->saving +=
-            saving_on_file(batch->cx, &batch->outputs.list[RESULT].outlook, (gpuimg_bytes){item.bytes, item.size});
-        start_gpu_if_worthwhile(batch);
-    }
+    if (batch->may_move && item.bytes && (batch->added == 0 || every_stage_is(batch->chain, EXACT)))
+        expect_saving(batch, saving_on_file(batch->cx, &batch->outputs.list[RESULT].outlook,
+                                            (gpuimg_bytes){item.bytes, item.size}));
     item.name = item.frame_name = formatted("%08zu", item.frame);
     bool is_wanted = item.status || is_in_shard(item.name, batch->chain->settings.shard);
     batch->has_too_many_images = is_wanted && item.bytes && batch->added && batch->single;
@@ -111,9 +96,9 @@ static bool add_frame(struct batch *batch, struct item item)
     return !batch->has_too_many_images;
 }
 
-static bool add_stream(struct batch *batch, const struct input *input)
+bool add_stream(struct batch *batch, const struct input *input)
 {
-    gpuimg_splitter *splitter = must(gpuimg_splitter_open(read_stdin, &batch->queue));
+    gpuimg_splitter *splitter = must(gpuimg_splitter_open(read_stdin, batch));
     bool is_open = true, has_ended = false;
     for (size_t frame = 0; is_open && !has_ended; frame++) {
         struct item item = {.path = input->path, .frame = frame, .is_contested = input->is_contested};
@@ -168,7 +153,7 @@ static bool is_done(const struct batch *batch, const struct input *only)
            is_up_to_date(&batch->outputs, only->path, input_name(only));
 }
 
-static _Noreturn void refuse_several_images(const struct output *output)
+_Noreturn void refuse_several_images(const struct output *output)
 {
     usage_error("%s: one file cannot hold several images; give -%c a directory, ending in /", output->path,
                 option_of(output));
@@ -198,6 +183,8 @@ static void report_device(const struct batch *batch)
         report("device: %s, since the GPU cannot be used: %s", device, batch->gpu_trouble);
     else if (!on_gpu)
         report("device: %s, since a GPU would not save the time that it takes to start", device);
+    else if (batch->moved_at && batch->crew.matcher && batch->moved_at == batch->tally.sets->count)
+        report("device: cpu, then %s for the matching", device);
     else if (batch->moved_at)
         report("device: cpu, then %s from image %zu, once the stream was long enough", device, batch->moved_at);
     else
@@ -210,31 +197,15 @@ static void report_times(const struct batch *batch)
     const struct tally *tally = &batch->tally;
     const double *seconds = batch->crew.seconds;
     double elapsed = seconds_now() - tally->start;
-    report("%zu written, %zu skipped, %zu failed in %.3f s, %.1f a second", tally->written, tally->skipped,
-           tally->failed, elapsed, (double)tally->written / elapsed);
+    if (batch->crew.matcher)
+        report("%zu operands in %.3f s, then %zu %s in %.3f s, %.1f a second", tally->sets->count,
+               tally->start - batch->start, tally->written, tally->unit, elapsed, (double)tally->written / elapsed);
+    else
+        report("%zu written, %zu skipped, %zu failed in %.3f s, %.1f a second", tally->written, tally->skipped,
+               tally->failed, elapsed, (double)tally->written / elapsed);
     report("seconds over %d worker%s: read %.3f, decode %.3f, process %.3f, encode %.3f, write %.3f", batch->crew.size,
            batch->crew.size == 1 ? "" : "s", seconds[READING], seconds[DECODING], seconds[PROCESSING],
            seconds[ENCODING], seconds[WRITING]);
-}
-
-static void run_workers(struct batch *batch, size_t expected)
-{
-    struct outputs *outputs = &batch->outputs;
-    batch->tally.outputs = outputs;
-    batch->tally.queue = &batch->queue;
-    batch->tally.expected = expected;
-    batch->tally.shows_progress =
-        expected != 1 && isatty(STDERR_FILENO) && !(count_outputs(outputs, TO_STDOUT) && isatty(STDOUT_FILENO));
-
-    size_t slots = batch->device == GPUIMG_CPU ? SLOTS_PER_CPU_THREAD : SLOTS_PER_THREAD;
-    queue_init(&batch->queue, slots * (size_t)batch->chain->settings.threads, memory_budget(), commit_item,
-               &batch->tally);
-    init_crew(&batch->crew, batch->chain, &batch->queue, outputs, expected);
-    for (size_t i = 0; i < batch->inputs.count && add_input(batch, &batch->inputs.list[i]);)
-        i++;
-    queue_close(&batch->queue);
-    dismiss_crew(&batch->crew);
-    clear_progress();
 }
 
 static bool succeeded(const struct output *output, int write_error)
@@ -260,45 +231,83 @@ static bool end_outputs(struct outputs *outputs, bool keep)
     return are_whole;
 }
 
-int run_batch(struct chain *chain, gpuimg_ctx *cx)
+struct batch *open_batch(struct chain *chain, gpuimg_ctx *cx)
 {
     /* Never torn down: closing CUDA streams and freeing names one by one would only delay the exit. */
     static struct batch batch;
-    batch = (struct batch){.chain = chain, .cx = cx, .tally.start = seconds_now()};
-    struct outputs *outputs = &batch.outputs;
-
-    plan_outputs(outputs, chain, &batch.inputs);
-    for (int role = 0; role < outputs->count; role++)
-        if (outputs->list[role].holds_one_image)
-            batch.single = &outputs->list[role];
+    batch = (struct batch){.chain = chain, .cx = cx, .start = seconds_now()};
+    batch.tally = (struct tally){.outputs = &batch.outputs, .queue = &batch.queue, .start = batch.start};
+    plan_outputs(&batch.outputs, chain, &batch.inputs);
+    for (int role = 0; role < batch.outputs.count; role++)
+        if (batch.outputs.list[role].holds_one_image)
+            batch.single = &batch.outputs.list[role];
     list_inputs(chain, &batch.inputs);
-    const struct input *last = NULL;
-    size_t files = count_files(&batch, &last);
-    if (files > 1 && batch.single)
-        refuse_several_images(batch.single);
-    if (!batch.inputs.has_stream && (!last || (files == 1 && is_done(&batch, last))))
-        return batch.inputs.incomplete ? EXIT_FAILURE : EXIT_SUCCESS;
-    mark_contested(outputs, &batch.inputs);
+    return &batch;
+}
 
+void count_progress(struct batch *batch, size_t expected, const char *unit)
+{
+    struct tally *tally = &batch->tally;
+    tally->expected = expected;
+    tally->unit = unit;
+    tally->written = tally->skipped = 0;
+    tally->shows_progress =
+        expected != 1 && isatty(STDERR_FILENO) && !(count_outputs(&batch->outputs, TO_STDOUT) && isatty(STDOUT_FILENO));
+}
+
+bool start_batch(struct batch *batch, size_t expected)
+{
+    struct outputs *outputs = &batch->outputs;
     /* Failed writes come back as errors, so that the run can stop in good order. */
-    sighandler_t on_closed_pipe = signal(SIGPIPE, SIG_IGN);
+    batch->on_closed_pipe = signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (count_outputs(outputs, TO_STDOUT) < outputs->count)
         guard_drafts();
-    if (!choose_device(&batch) || !prepare_chain(chain, cx) || !start_outputs(outputs))
-        return EXIT_FAILURE;
+    if (!choose_device(batch) || !prepare_chain(batch->chain, batch->cx) || !start_outputs(outputs))
+        return false;
 
-    run_workers(&batch, batch.inputs.has_stream ? 0 : files);
-    bool is_whole = end_outputs(outputs, !batch.tally.is_halted && !batch.has_too_many_images);
-    if (batch.has_too_many_images)
-        refuse_several_images(batch.single);
-    if (chain->settings.verbose) {
-        report_device(&batch);
-        report_times(&batch);
+    count_progress(batch, expected, "images");
+    size_t slots = batch->device == GPUIMG_CPU ? SLOTS_PER_CPU_THREAD : SLOTS_PER_THREAD;
+    queue_init(&batch->queue, slots * (size_t)batch->chain->settings.threads, memory_budget(), commit_item,
+               &batch->tally);
+    init_crew(&batch->crew, batch->chain, &batch->queue, outputs, expected);
+    return true;
+}
+
+int end_batch(struct batch *batch)
+{
+    queue_close(&batch->queue);
+    dismiss_crew(&batch->crew);
+    clear_progress();
+    bool is_whole = end_outputs(&batch->outputs, !batch->tally.is_halted && !batch->has_too_many_images);
+    if (batch->has_too_many_images)
+        refuse_several_images(batch->single);
+    if (batch->chain->settings.verbose) {
+        report_device(batch);
+        report_times(batch);
     }
-    if (batch.tally.pipe_is_closed) {
-        signal(SIGPIPE, on_closed_pipe);
+    if (batch->tally.pipe_is_closed) {
+        signal(SIGPIPE, batch->on_closed_pipe);
         raise(SIGPIPE);
     }
-    return is_whole && !batch.tally.failed && !batch.inputs.incomplete ? EXIT_SUCCESS : EXIT_FAILURE;
+    return is_whole && !batch->tally.failed && !batch->inputs.incomplete ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int run_batch(struct chain *chain, gpuimg_ctx *cx)
+{
+    struct batch *batch = open_batch(chain, cx);
+    struct inputs *inputs = &batch->inputs;
+    const struct input *last = NULL;
+    size_t files = count_files(batch, &last);
+    if (files > 1 && batch->single)
+        refuse_several_images(batch->single);
+    if (!inputs->has_stream && (!last || (files == 1 && is_done(batch, last))))
+        return inputs->incomplete ? EXIT_FAILURE : EXIT_SUCCESS;
+    mark_contested(&batch->outputs, inputs);
+
+    if (!start_batch(batch, inputs->has_stream ? 0 : files))
+        return EXIT_FAILURE;
+    for (size_t i = 0; i < inputs->count && add_input(batch, &inputs->list[i]);)
+        i++;
+    return end_batch(batch);
 }

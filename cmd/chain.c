@@ -67,8 +67,8 @@ static bool load_argument(struct argument *argument, gpuimg_ctx *cx)
     gpuimg_image decoded;
     if (!load_file(cx, argument->text, &file) || !decode_file(cx, argument->text, file, &decoded))
         return false;
-    int status = argument->option->syntax == MASK ? gpuimg_mask(cx, &decoded, &argument->image)
-                                                  : gpuimg_copy(cx, &decoded, gpuimg_device(cx), &argument->image);
+    int status = argument->option->syntax != IMAGE ? gpuimg_mask(cx, &decoded, &argument->image)
+                                                   : gpuimg_copy(cx, &decoded, gpuimg_device(cx), &argument->image);
     /* The workers read it on streams of their own. */
     if (status || gpuimg_wait(cx)) {
         report("%s: %s", label_of(argument->text), gpuimg_error(cx));
@@ -92,9 +92,11 @@ int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *so
               gpuimg_image *plot, char **why)
 {
     for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
+        if (stage->gives == VALUE_MATCHES && value->kind != VALUE_IMAGE)
+            break; /* it has its features */
         struct flow flow = {.source = *source, .in = *value, .out.kind = stage->gives};
         int status = stage->command->run(cx, stage->params, &flow);
-        if (!status && chain->settings.plot && flow.out.kind == VALUE_KEYPOINTS)
+        if (!status && chain->settings.plot && stage->gives == VALUE_KEYPOINTS && chain_gives(chain) == VALUE_KEYPOINTS)
             status = gpuimg_draw_keypoints(cx, &flow.out.keypoints, &flow.in.image, plot);
         if (status || flow.out.kind != VALUE_IMAGE || flow.out.image.data != value->image.data)
             gpuimg_free(cx, value->image.data);

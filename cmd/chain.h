@@ -48,9 +48,16 @@ static inline enum value_kind chain_gives(const struct chain *chain)
     return chain->stages[chain->length - 1].gives;
 }
 
+/* Whether keypoint files and matrices of descriptors are inputs too. */
+static inline bool takes_sets(const struct chain *chain)
+{
+    return chain->stages->gives == VALUE_MATCHES;
+}
+
 static inline bool names_an_image(const struct argument *argument)
 {
-    return argument->text && (argument->option->syntax == IMAGE || argument->option->syntax == MASK);
+    enum syntax syntax = argument->option->syntax;
+    return argument->text && (syntax == IMAGE || syntax == MASK || syntax == MASKS);
 }
 
 static inline bool names_a_table(const struct argument *argument)

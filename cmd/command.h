@@ -5,11 +5,17 @@
 #include "settings.h"
 
 #define COMMANDS(X)                                                                                                    \
-    X(filter) X(bitwise) X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) X(info) X(compare) X(devices)
+    X(filter) X(bitwise) X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) X(match) X(info) X(compare) X(devices)
 
 #define UNUSED __attribute__((unused))
 
-enum value_kind { VALUE_IMAGE, VALUE_KEYPOINTS, VALUE_TEXT };
+enum value_kind {
+    VALUE_IMAGE,
+    VALUE_KEYPOINTS,
+    VALUE_DESCRIPTORS, /* a matrix of them, held as an image */
+    VALUE_MATCHES,     /* never one item's value: the stage finds its keypoints, and search.c does the rest */
+    VALUE_TEXT,
+};
 
 /* What passes from stage to stage. */
 struct value {
@@ -58,6 +64,7 @@ struct command {
     const char *name, *summary;
     const char *description, *examples; /* whole lines */
     const struct kind *kinds;
+    const char *const *operands; /* their names; a stage may leave it at [FILE...] */
     const struct option_spec *options;
     size_t params_size;
     void (*defaults)(void *params, int kind); /* optional; they start as zeros */
@@ -71,7 +78,6 @@ struct command {
     int (*run)(gpuimg_ctx *cx, const void *params, struct flow *flow);
 
     /* Or a command that stands alone, and returns the exit status. */
-    const char *const *operands;
     int (*main)(gpuimg_ctx *cx, const void *params, char *const *operands);
     int trouble_status; /* for output that cannot be written, if not EXIT_FAILURE */
 };

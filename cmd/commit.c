@@ -8,7 +8,7 @@
 static void report_on(const struct item *item, const char *text)
 {
     if (!item->frame_name)
-        report("%s: %s", item->path, text);
+        report("%s: %s", item->name ? item->path : label_of(item->path), text);
     else if (item->frame == 0)
         report("stdin: %s", text);
     else
@@ -52,8 +52,9 @@ static bool settle_product(struct tally *tally, struct output *output, const str
 
 static bool settle(struct tally *tally, const struct item *item)
 {
-    if (item->status == GPUIMG_DEVICE) {
-        halt(tally, "GPU", item->message);
+    /* Matches with a part missing would pass for whole. */
+    if (item->status == GPUIMG_DEVICE || (item->status && item->is_share)) {
+        halt(tally, item->status == GPUIMG_DEVICE ? "GPU" : label_of(item->path), item->message);
         return false;
     }
     if (item->status) {
@@ -76,6 +77,8 @@ void commit_item(void *owner, struct item *item)
     if (tally->is_halted)
         return;
     bool went_well = settle(tally, item);
+    if (tally->sets && !item->is_share)
+        add_set(tally->sets, item);
     if (item->is_another_shard)
         return;
     if (!went_well)
@@ -83,10 +86,11 @@ void commit_item(void *owner, struct item *item)
     else if (item->is_skipped)
         tally->skipped++;
     else
-        tally->written++;
+        tally->written += item->is_share ? item->share.steps : 1;
 
     /* Skipped items take no time, so they stay out of the rate. */
     size_t done = tally->written + tally->failed;
     if (tally->shows_progress && done)
-        show_progress(done, tally->expected ? tally->expected - tally->skipped : 0, seconds_now() - tally->start);
+        show_progress(done, tally->expected ? tally->expected - tally->skipped : 0, tally->unit,
+                      seconds_now() - tally->start);
 }

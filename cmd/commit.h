@@ -8,7 +8,9 @@
 struct tally {
     struct outputs *outputs;
     struct queue *queue;
-    size_t expected; /* items; 0 where it is not known */
+    struct sets *sets; /* gets the operands of match */
+    const char *unit;  /* of the counts */
+    size_t expected;   /* 0 where it is not known */
     size_t written, skipped, failed;
     bool shows_progress;
     double start;

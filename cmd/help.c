@@ -55,7 +55,10 @@ static void print_synopsis_of(const struct option_spec *options, bool operands)
         if (operands)
             printf(option->unless ? " [%s]" : " %s", option->placeholder);
         else if (option->placeholder)
-            printf(option->required && !option->unless ? " -%c %s" : " [-%c %s]", option->letter, option->placeholder);
+            printf(option->syntax == MASKS               ? " [-%c %s]..."
+                   : option->required && !option->unless ? " -%c %s"
+                                                         : " [-%c %s]",
+                   option->letter, option->placeholder);
         else
             printf(" [-%c]", option->letter);
     }
@@ -72,7 +75,7 @@ static void print_synopsis(const struct command *command, const struct kind *kin
     }
     for (const char *const *operand = command->operands; operand && *operand; operand++)
         printf(" %s", *operand);
-    puts(command->run ? " [FILE...]" : "");
+    puts(command->run && !command->operands ? " [FILE...]" : "");
 }
 
 void print_help(const struct command *command, const struct kind *only)

@@ -10,11 +10,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 struct lister {
     struct inputs *inputs;
     const struct settings *settings;
+    bool takes_sets;
     struct stat avoided[2]; /* the directories of -o and -P */
     int avoided_count;
     size_t foreign_pictures, unvisited_directories;
@@ -62,6 +64,38 @@ static void avoid(struct lister *lister, const char *path)
         lister->avoided_count++;
 }
 
+/* NAME.EXT.txt or NAME.EXT.npy beside the picture NAME.EXT, which stands for both. */
+static bool is_sidecar(DIR *directory, const char *name)
+{
+    char *owner = must(strndup(name, (size_t)(extension_of(name) - 1 - name)));
+    bool has_owner = format_of_name(owner) && faccessat(dirfd(directory), owner, F_OK, 0) == 0;
+    free(owner);
+    return has_owner;
+}
+
+/* One that cannot be read is kept, to be reported in its turn. */
+static bool may_hold_keypoints(DIR *directory, const char *name)
+{
+    uint8_t start[4096];
+    int fd = openat(dirfd(directory), name, O_RDONLY);
+    ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
+    if (fd >= 0)
+        close(fd);
+    return size < 0 || gpuimg_holds_keypoints((gpuimg_bytes){start, (size_t)size});
+}
+
+static bool is_wanted(const struct lister *lister, DIR *directory, const char *name)
+{
+    const char *extension = extension_of(name);
+    gpuimg_format format = format_of_name(name);
+    if (!lister->takes_sets || !extension)
+        return format;
+    if (format)
+        return format != GPUIMG_NPY || !is_sidecar(directory, name);
+    bool is_text = strcasecmp(extension, "txt") == 0 || strcasecmp(extension, "kp") == 0;
+    return is_text && !is_sidecar(directory, name) && may_hold_keypoints(directory, name);
+}
+
 static void read_directory(struct lister *lister, const char *path, unsigned name_offset, struct inputs *pending)
 {
     DIR *directory = opendir(path);
@@ -74,7 +108,7 @@ static void read_directory(struct lister *lister, const char *path, unsigned nam
         if (*name == '.')
             continue;
         int type = type_of_entry(directory, entry);
-        if (type == DT_REG && format_of_name(name))
+        if (type == DT_REG && is_wanted(lister, directory, name))
             append(lister->inputs, (struct input){.path = join_path(path, name), .name_offset = name_offset});
         else if (type == DT_REG)
             lister->foreign_pictures += names_foreign_picture(name);
@@ -116,12 +150,13 @@ static void add_directory(struct lister *lister, const char *path)
     }
     free(pending.list);
 
-    if (inputs->count > first)
+    if (inputs->count > first) {
         sort_inputs(inputs->list + first, inputs->count - first);
-    else if (!inputs->incomplete)
-        fail(lister, path,
-             lister->unvisited_directories ? "no PNG, JPEG, PNM or NPY files here; -R looks in subdirectories"
-                                           : "no PNG, JPEG, PNM or NPY files here");
+    } else if (!inputs->incomplete) {
+        report("%s: no PNG, JPEG, PNM%s files here%s", path, lister->takes_sets ? ", NPY or keypoint" : " or NPY",
+               lister->unvisited_directories ? "; -R looks in subdirectories" : "");
+        inputs->incomplete = true;
+    }
     inputs->incomplete |= was_incomplete;
 }
 
@@ -182,7 +217,7 @@ static void add_stream(struct inputs *inputs)
 
 void list_inputs(const struct chain *chain, struct inputs *inputs)
 {
-    struct lister lister = {.inputs = inputs, .settings = &chain->settings};
+    struct lister lister = {.inputs = inputs, .settings = &chain->settings, .takes_sets = takes_sets(chain)};
     avoid(&lister, chain->settings.output);
     avoid(&lister, chain->settings.plot);
     for (int i = 0; i < chain->operand_count; i++) {

@@ -1,7 +1,7 @@
 #ifndef ITEM_H
 #define ITEM_H
 
-#include "gpuimg.h"
+#include "sets.h"
 
 /* What a run writes: the result, and with -P a drawing of it. */
 enum role { RESULT, PLOT, ROLE_COUNT };
@@ -14,7 +14,17 @@ struct product {
     int write_error;      /* an errno */
 };
 
-/* One image on its way from the list to its output. It owns what its `char *` members point to. */
+/* A piece of the matching: some rows of one set against a range of others. */
+struct share {
+    size_t query, first_train, train_count; /* with no trains, it stands for the header */
+    int first_row, row_count;
+    int threads;
+    size_t bytes; /* that its results are expected to take */
+    size_t steps; /* of progress: pairs of sets, or a collection's queries */
+};
+
+/* One image on its way from the list to its output, or a share of the matching. It owns what its `char *` members point
+ * to. */
 struct item {
     /* From the producer */
     size_t number;
@@ -28,7 +38,11 @@ struct item {
     bool is_contested;     /* its output is written in order, since another input may want that name */
     bool is_another_shard; /* here only to keep its output's name from a later input */
 
+    bool is_share;
+    struct share share;
+
     /* From the worker */
+    struct set set; /* of an operand of match */
     bool is_skipped;
     struct product products[ROLE_COUNT];
     int status;

@@ -1,5 +1,6 @@
 #include "batch.h"
 #include "report.h"
+#include "search.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,6 +27,8 @@ int main(int argc, char **argv)
     check_chain(&chain, context);
 
     const struct command *command = chain.stages->command;
+    if (chain_gives(&chain) == VALUE_MATCHES)
+        return run_search(&chain, context);
     if (!command->main)
         return run_batch(&chain, context);
     int status = command->main(context, chain.stages->params, chain.operands);

@@ -22,6 +22,7 @@ enum syntax {
     DEVICE,    /* int: DEVICE_AUTO, GPUIMG_CPU or a GPU's number */
     IMAGE,     /* const gpuimg_image *: a file, loaded before the first input */
     MASK,      /* the same, through gpuimg_mask */
+    MASKS,     /* no member: a MASK that may be repeated, each time as another of the stage's arguments */
     KERNEL,    /* gpuimg_matrix: a text file, loaded before the parameters are checked */
     KEYPOINTS, /* const gpuimg_keypoints *: a keypoint file, likewise */
 };

@@ -71,8 +71,9 @@ static void check_apart(const struct output *result, const struct output *plot)
 void plan_outputs(struct outputs *outputs, const struct chain *chain, const struct inputs *inputs)
 {
     const struct settings *settings = &chain->settings;
-    enum value_kind kind = chain_gives(chain);
-    if (settings->plot && kind != VALUE_KEYPOINTS)
+    bool gives_matches = chain_gives(chain) == VALUE_MATCHES;
+    enum value_kind kind = gives_matches ? VALUE_TEXT : chain_gives(chain);
+    if (settings->plot && kind != VALUE_KEYPOINTS && !gives_matches)
         usage_error("-P: there are no keypoints to draw; -o writes this result");
     if (kind == VALUE_KEYPOINTS && settings->format && settings->format != GPUIMG_NPY)
         usage_error("-F: keypoints are written as text or NPY; -P draws them over the picture");
@@ -343,10 +344,20 @@ static int open_unless_input(struct output *output, struct draft *draft, const c
 
 int start_output(struct output *output)
 {
+    if (output->destination != TO_DIRECTORY && output->exists)
+        return is_an_input(output, &output->status) ? WOULD_REPLACE_INPUT : 0;
     if (output->destination != TO_DIRECTORY)
-        return output->exists && is_an_input(output, &output->status) ? WOULD_REPLACE_INPUT : 0;
+        return output->is_in_directory ? make_parents(output->path) : 0;
     int error = make_parents(output->path);
     return error || access(output->path, X_OK) == 0 ? error : errno;
+}
+
+void narrow_to_file(struct output *output, const char *name)
+{
+    output->is_in_directory = true;
+    output->path = output_path(output, name, 0, 0);
+    output->destination = TO_FILE;
+    output->exists = stat(output->path, &output->status) == 0;
 }
 
 int write_file(struct output *output, const char *path, gpuimg_bytes content)

@@ -24,7 +24,8 @@ struct output {
     enum destination destination;
     const char *path; /* "stdout" for stdout */
     bool exists;
-    struct stat status; /* also of stdout */
+    bool is_in_directory; /* TO_FILE, after narrow_to_file */
+    struct stat status;   /* also of stdout */
     bool is_text, holds_one_image;
     gpuimg_format format; /* 0 where each result decides */
     struct outlook outlook;
@@ -52,6 +53,8 @@ static inline char option_of(const struct output *output)
 /* Exits on bad usage. `inputs` may be listed afterwards. */
 void plan_outputs(struct outputs *outputs, const struct chain *chain, const struct inputs *inputs);
 int count_outputs(const struct outputs *outputs, enum destination destination);
+/* Has an output directory get one text file for all the inputs, as if it were that of the input `name`. */
+void narrow_to_file(struct output *output, const char *name);
 void mark_contested(struct outputs *outputs, struct inputs *inputs);
 /* Makes the directory, or sees that the file may be written. Returns 0 or a write error. */
 int start_output(struct output *output);

@@ -28,12 +28,17 @@ static bool print_version_for(const char *word)
     return strcmp(word, "--version") == 0 && puts("gpuimg " GPUIMG_VERSION);
 }
 
+static struct argument *add_argument(struct stage *stage, const struct option_spec *option)
+{
+    stage->arguments = must(reallocarray(stage->arguments, stage->argument_count + 1, sizeof *stage->arguments));
+    stage->arguments[stage->argument_count] = (struct argument){.option = option};
+    return &stage->arguments[stage->argument_count++];
+}
+
 static void add_arguments(struct stage *stage, const struct option_spec *options)
 {
-    for (const struct option_spec *option = options; option && option->syntax; option++) {
-        stage->arguments = must(reallocarray(stage->arguments, stage->argument_count + 1, sizeof *stage->arguments));
-        stage->arguments[stage->argument_count++] = (struct argument){.option = option};
-    }
+    for (const struct option_spec *option = options; option && option->syntax; option++)
+        add_argument(stage, option);
 }
 
 static struct argument *find_argument(const struct stage *stage, int letter)
@@ -66,13 +71,16 @@ static char *append_letters(char *end, const struct option_spec *options)
 
 static void give_argument(struct stage *stage, struct argument *argument, const char *subject, const char *text)
 {
+    const struct option_spec *option = argument->option;
+    if (option->syntax == MASKS && argument->text)
+        argument = add_argument(stage, option);
     argument->text = text;
     if (names_a_file(argument) && !*text)
         usage_error("%s: the file's name is empty", subject);
-    if (names_an_image(argument))
-        *(const gpuimg_image **)((char *)stage->params + argument->option->offset) = &argument->image;
-    else if (!names_a_table(argument))
-        parse_option(argument->option, subject, text, stage->params);
+    if (option->syntax == IMAGE || option->syntax == MASK)
+        *(const gpuimg_image **)((char *)stage->params + option->offset) = &argument->image;
+    else if (!names_a_file(argument))
+        parse_option(option, subject, text, stage->params);
 }
 
 static void take_option(struct parser *parser, int letter)
@@ -171,7 +179,8 @@ static void check_place(const struct parser *parser, int first_operand, bool is_
                         command->name);
     } else if (!is_first) {
         const struct stage *previous = parser->stage - 1;
-        if (previous->gives != command->takes)
+        bool gets_features = previous->gives == VALUE_KEYPOINTS && command->gives == VALUE_MATCHES;
+        if (previous->gives != command->takes && !gets_features)
             usage_error("%s: cannot follow %s, which gives no image", command->name, previous->command->name);
         if (first_operand < chain->operand_count)
             usage_error("%s: input files go with the first stage of a chain", chain->operands[first_operand]);

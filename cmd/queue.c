@@ -30,6 +30,7 @@ static void free_item(struct item *item)
 {
     free(item->frame_name);
     free(item->bytes);
+    free(item->set.memory);
     for (int role = 0; role < ROLE_COUNT; role++) {
         free(item->products[role].path);
         free(item->products[role].copy);
@@ -65,6 +66,16 @@ bool queue_add(struct queue *queue, struct item *item)
         pthread_cond_signal(&queue->has_work);
     else
         free_item(item);
+    return is_open;
+}
+
+bool queue_drain(struct queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    while (!queue->is_stopped && length(queue))
+        pthread_cond_wait(&queue->has_room, &queue->lock);
+    bool is_open = !queue->is_stopped;
+    pthread_mutex_unlock(&queue->lock);
     return is_open;
 }
 

@@ -24,6 +24,8 @@ void queue_init(struct queue *queue, size_t capacity, size_t budget, void (*comm
                 void *owner);
 /* Waits for room. Returns false, and frees what the item holds, if the queue has been stopped. */
 bool queue_add(struct queue *queue, struct item *item);
+/* Waits until all that was added is committed. Returns false at once if the queue has been stopped. */
+bool queue_drain(struct queue *queue);
 /* No more will be added. */
 void queue_close(struct queue *queue);
 /* No more will be added or taken. What has been taken must still be finished. */

@@ -39,7 +39,7 @@ int read_all(gpuimg_ctx *cx, int fd, size_t expected, gpuimg_bytes *file)
     return ENOMEM;
 }
 
-bool load_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file)
+int read_path(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file)
 {
     struct stat status;
     int fd = names_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY);
@@ -47,9 +47,15 @@ bool load_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file)
     int error = is_open ? read_all(cx, fd, (size_t)status.st_size, file) : errno;
     if (fd >= 0)
         close(fd);
+    return error;
+}
+
+bool load_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file)
+{
+    int error = read_path(cx, path, file);
     if (error)
         report("%s: %s", label_of(path), strerror(error));
-    return is_open && !error;
+    return !error;
 }
 
 bool decode_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes file, gpuimg_image *image)

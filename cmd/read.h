@@ -8,7 +8,10 @@
  */
 int read_all(gpuimg_ctx *cx, int fd, size_t expected, gpuimg_bytes *file);
 
-/* These two report a failure. "-" is stdin. */
+/* The same by name; "-" is stdin. */
+int read_path(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file);
+
+/* These two report a failure. */
 bool load_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file);
 /* Frees `file`. */
 bool decode_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes file, gpuimg_image *image);

@@ -83,20 +83,20 @@ void usage_error(const char *format, ...)
     exit(EXIT_USAGE);
 }
 
-void show_progress(size_t done, size_t total, double elapsed)
+void show_progress(size_t done, size_t total, const char *unit, double elapsed)
 {
-    static double next_drawing = 1; /* a short run shows none */
-    if (elapsed < next_drawing)
+    static double next_drawing;
+    if (elapsed < 1 || seconds_now() < next_drawing) /* a short run shows none */
         return;
-    next_drawing = elapsed + 0.2;
+    next_drawing = seconds_now() + 0.2;
 
     double rate = (double)done / elapsed;
     if (total) {
         long left = (long)((double)(total - done) / rate + 0.5);
-        fprintf(stderr, "\r%zu of %zu images, %.1f a second, %ld:%02ld:%02ld left\033[K", done, total, rate,
+        fprintf(stderr, "\r%zu of %zu %s, %.1f a second, %ld:%02ld:%02ld left\033[K", done, total, unit, rate,
                 left / 3600, left / 60 % 60, left % 60);
     } else {
-        fprintf(stderr, "\r%zu images, %.1f a second\033[K", done, rate);
+        fprintf(stderr, "\r%zu %s, %.1f a second\033[K", done, unit, rate);
     }
     progress_is_shown = true;
 }

@@ -15,7 +15,7 @@ PRINTF_LIKE void report(const char *format, ...);
 PRINTF_LIKE _Noreturn void usage_error(const char *format, ...);
 
 /* Redraws the progress line, a few times a second at most. `total` is 0 where it is not known. */
-void show_progress(size_t done, size_t total, double elapsed);
+void show_progress(size_t done, size_t total, const char *unit, double elapsed);
 void clear_progress(void);
 
 /* Returns `allocation`, or ends the program if it is NULL. Not for pixels, whose lack is one file's failure. */

@@ -15,7 +15,7 @@ static const char *const format_names[] = {"png", "jpg", "pnm", "npy", NULL};
 
 const struct option_spec batch_options[] = {
     {'o', TEXT, "PATH", SETTING(output), "output file, or directory if it is one or ends in / (default: stdout)"},
-    {'P', TEXT, "PATH", SETTING(plot), "also draw keypoints over the image, to this file or directory"},
+    {'P', TEXT, "PATH", SETTING(plot), "also draw the result over the image, to this file or directory"},
     {'F', CHOICE, "FORMAT", SETTING(format), "format, where -o does not say", .min = GPUIMG_PNG,
      .choices = format_names},
     {'Q', INTEGER, "N", SETTING(quality), "JPEG quality, 1 to 100 (default 95)", .min = 1, .max = 100},

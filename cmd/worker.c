@@ -54,20 +54,25 @@ static bool is_live(const struct task *task)
     return !task->item->status && !task->item->is_skipped;
 }
 
+static bool awaits_decoding(const struct task *task)
+{
+    return is_live(task) && task->value.kind != VALUE_KEYPOINTS;
+}
+
 /* The phases. Each passes over the tasks that have failed. */
 
 static void decode(struct worker *worker, struct task *tasks, size_t count)
 {
     gpuimg_decoding jobs[MAX_RUN], *job = jobs;
     for (struct task *task = tasks; task < tasks + count; task++)
-        if (is_live(task))
+        if (awaits_decoding(task))
             *job++ = (gpuimg_decoding){.file = task->file};
     if (job > jobs)
         gpuimg_decode(worker->cx, jobs, (size_t)(job - jobs));
 
     job = jobs;
     for (struct task *task = tasks; task < tasks + count; task++) {
-        if (!is_live(task))
+        if (!awaits_decoding(task))
             continue;
         if (job->status) {
             fail(task->item, job->status, job->message);
@@ -108,7 +113,7 @@ static void encode_images(struct worker *worker, const struct output *output, st
     struct task *owners[MAX_RUN];
     size_t live = 0;
     for (struct task *task = tasks; task < tasks + count; task++) {
-        if (!is_live(task))
+        if (!is_live(task) || (output->role == PLOT && !task->plot.data))
             continue;
         gpuimg_encoding *job = &jobs[live];
         owners[live++] = task;
@@ -180,13 +185,32 @@ static void drop_products(struct worker *worker, struct item *item)
     }
 }
 
-static void compute(struct worker *worker, struct task *tasks, size_t count)
+/* A picture that cannot be read a second time is kept with its features, for -P to draw on. */
+static bool needs_file_later(const struct crew *crew, const struct task *task)
+{
+    return chain_gives(crew->chain) == VALUE_MATCHES && crew->chain->settings.plot &&
+           (task->item->bytes || !task->can_retry);
+}
+
+static void keep_features(struct worker *worker, struct task *task)
+{
+    struct item *item = task->item;
+    const struct value *value = &task->value;
+    gpuimg_bytes file = needs_file_later(worker->crew, task) ? task->file : (gpuimg_bytes){0};
+    if (value->kind == VALUE_KEYPOINTS && !value->keypoints.descriptor_length)
+        fail(item, GPUIMG_INPUT, "the keypoints have no descriptors; 'gpuimg orb -k' or 'gpuimg surf -k' adds them");
+    else if (!keep_set(&item->set, value, task->source.format, file))
+        fail(item, GPUIMG_NOMEM, strerror(ENOMEM));
+}
+
+static void process(struct worker *worker, struct task *tasks, size_t count)
 {
     const struct crew *crew = worker->crew;
     if (!every_stage_is(crew->chain, HEADER_ONLY))
         decode(worker, tasks, count);
     for (struct task *task = tasks; task < tasks + count; task++)
-        drop_file(worker, task);
+        if (!needs_file_later(crew, task))
+            drop_file(worker, task);
     end_phase(worker, DECODING);
 
     for (struct task *task = tasks; task < tasks + count; task++) {
@@ -196,9 +220,35 @@ static void compute(struct worker *worker, struct task *tasks, size_t count)
     }
     if (crew->chain->settings.verbose)
         gpuimg_wait(worker->cx); /* or the kernels' time would count as encoding; a failure shows there too */
+}
+
+static void match(struct worker *worker, struct task *task)
+{
+    struct item *item = task->item;
+    struct outcome outcome = {0};
+    item->status = match_share(worker->crew->matcher, worker->cx, &item->share, &outcome);
+    item->message = outcome.why;
+    task->value = (struct value){VALUE_TEXT, .text = outcome.text};
+    task->plot = outcome.plot;
+    task->source.format = outcome.format;
+}
+
+/* A share is alone in its run. */
+static void compute(struct worker *worker, struct task *tasks, size_t count)
+{
+    const struct crew *crew = worker->crew;
+    bool is_share = count && tasks->item->is_share;
+    bool are_operands = !is_share && chain_gives(crew->chain) == VALUE_MATCHES;
+    if (!is_share)
+        process(worker, tasks, count);
+    else if (is_live(tasks))
+        match(worker, tasks);
     end_phase(worker, PROCESSING);
 
-    for (int role = 0; role < crew->outputs->count; role++)
+    for (struct task *task = tasks; are_operands && task < tasks + count; task++)
+        if (is_live(task))
+            keep_features(worker, task);
+    for (int role = 0; !are_operands && role < crew->outputs->count; role++)
         encode(worker, &crew->outputs->list[role], tasks, count);
     for (struct task *task = tasks; task < tasks + count; task++)
         if (task->item->status)
@@ -244,11 +294,32 @@ static void draw(struct worker *worker, struct item *item, size_t bytes)
     worker->run_bytes += bytes;
 }
 
+/* Tells what the file holds. Keypoints are decoded at once. */
+static int identify(struct worker *worker, struct task *task)
+{
+    struct value *value = &task->value;
+    bool may_be_set = takes_sets(worker->crew->chain);
+    if (may_be_set && gpuimg_holds_keypoints(task->file)) {
+        value->kind = VALUE_KEYPOINTS;
+        return gpuimg_decode_keypoints(worker->cx, task->file, &value->keypoints);
+    }
+    int status = gpuimg_probe(worker->cx, task->file, &task->source.format, &value->image);
+    if (!status && may_be_set && task->source.format == GPUIMG_NPY && value->image.channels == 1 &&
+        value->image.count == 1)
+        value->kind = VALUE_DESCRIPTORS;
+    return status;
+}
+
 /* `budgeted` is false for a second attempt, which has the memory to itself. */
 static void read_task(struct worker *worker, struct task *task, bool budgeted)
 {
     struct item *item = task->item;
     *task = (struct task){.item = item, .source.path = item->path, .can_retry = true};
+    if (item->is_share) {
+        if (budgeted)
+            draw(worker, item, item->share.bytes);
+        return;
+    }
     if (item->bytes) {
         task->file = (gpuimg_bytes){item->bytes, item->size};
     } else {
@@ -269,10 +340,10 @@ static void read_task(struct worker *worker, struct task *task, bool budgeted)
         return;
 
     const gpuimg_image *shape = &task->value.image;
-    int status = gpuimg_probe(worker->cx, task->file, &task->source.format, &task->value.image);
+    int status = identify(worker, task);
     if (status)
         fail(item, status, gpuimg_error(worker->cx));
-    else if (budgeted && !every_stage_is(worker->crew->chain, HEADER_ONLY))
+    else if (budgeted && awaits_decoding(task) && !every_stage_is(worker->crew->chain, HEADER_ONLY))
         draw(worker, item,
              COPIES * gpuimg_type_size(shape->type) * shape->width * shape->height * shape->channels * shape->count);
     end_phase(worker, READING);
@@ -362,9 +433,9 @@ static void take_run(struct worker *worker, struct item *item)
 {
     struct crew *crew = worker->crew;
     size_t threads = (size_t)crew->chain->settings.threads, present = queue_length(crew->queue);
-    size_t longest = item->device == GPUIMG_CPU ? 1 : MIN(present / threads, MAX_RUN);
+    size_t longest = item->device == GPUIMG_CPU || item->is_share ? 1 : MIN(present / threads, MAX_RUN);
     size_t side_by_side = MIN(crew->expected ? crew->expected : present, threads);
-    gpuimg_set_threads(worker->cx, (int)(threads / side_by_side));
+    gpuimg_set_threads(worker->cx, item->is_share ? item->share.threads : (int)(threads / side_by_side));
     do
         add_to_run(worker, item);
     while (worker->run_length < longest && worker->run_bytes < RUN_BYTES && (item = queue_take(crew->queue, false)));

@@ -2,6 +2,7 @@
 #ifndef WORKER_H
 #define WORKER_H
 
+#include "matcher.h"
 #include "output.h"
 #include "queue.h"
 
@@ -15,7 +16,8 @@ struct crew {
     const struct chain *chain;
     struct queue *queue;
     struct outputs *outputs;
-    size_t expected; /* items; 0 where it is not known */
+    const struct matcher *matcher; /* for the items that are shares */
+    size_t expected;               /* items; 0 where it is not known */
     struct worker *workers;
     int size;                    /* started so far */
     pthread_rwlock_t floor;      /* shared by the workers at work; held alone to retry for memory */
