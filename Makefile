@@ -29,11 +29,19 @@ GPU_ARCHS := $(or $(sort $(shell nvidia-smi --query-gpu=compute_cap --format=csv
 	sed -n 's/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p')),75 90)
 endif
 CUDA_CPPFLAGS := -DGI_CUDA -isystem $(CUDA_HOME)/include
-CUDA_LDLIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt
+# The run path is where cuFFT is looked for.
+CUDA_LDLIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt
 ALL_NVCCFLAGS = -std=c++17 -fmad=false $(if $(WERROR),-Werror all-warnings) \
 	$(foreach arch,$(GPU_ARCHS),-gencode arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]) \
 	$(addprefix -Xcompiler=,-fno-exceptions -fno-threadsafe-statics -fvisibility=hidden -Wall $(EXACT_MATH)) $(NVCCFLAGS)
-LIB_SOURCES += $(wildcard lib/cuda/*.c kernels/*.cu)
+CUFFT_SOURCE ?= lib/cuda/cufft.c
+LIB_SOURCES += $(filter-out lib/cuda/cufft.c,$(wildcard lib/cuda/*.c kernels/*.cu)) $(CUFFT_SOURCE)
+endif
+
+ifeq ($(FFTW),no)
+ALL_CPPFLAGS += -DGI_NO_FFTW
+else
+ALL_LDLIBS += -lfftw3f
 endif
 
 ifeq ($(SURF),no)
@@ -65,7 +73,7 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags
 
 # Rewritten only when a setting changes, which then rebuilds everything.
 # Every object waits for it, so `make deps GOAL` installs before anything compiles.
-SETTINGS = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(NVCC) $(ALL_NVCCFLAGS) $(LDFLAGS) $(ALL_LDLIBS)
+SETTINGS = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(NVCC) $(ALL_NVCCFLAGS) $(LDFLAGS)
 $(BUILD)/flags: FORCE | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@
@@ -85,6 +93,7 @@ help: ## show this list
 	@echo 'NVCC=           build for the CPU alone'
 	@echo 'GPU_ARCHS="86"  compute capabilities to build for (default: the GPUs here, or else 75 and 90)'
 	@echo 'BUILD=DIR       build somewhere other than build/'
+	@echo 'FFTW=no         leave out FFTW, which is under the GPL; transforms then need a GPU'
 	@echo 'SURF=no         leave out SURF, which is patented'
 	@echo 'WERROR=1        make warnings errors'
 

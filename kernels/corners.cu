@@ -2,6 +2,7 @@
  * The corners are written straight to the host, so there is one wait and no copy. */
 #include "batch.cuh"
 #include "key_list.cuh"
+#include "maximum.cuh"
 #include "ops/refine.h"
 
 /* On the device, and zero at the start. */
@@ -24,10 +25,7 @@ static __global__ void find_peak(gi_corners_plan plan, Cells cells, Tally *tally
             if (4 * i + k % 4 < plan.response.width && (!plan.mask.data || mask[k / 4].at[k % 4]))
                 peak = responses[k / 4].at[k % 4] > peak ? responses[k / 4].at[k % 4] : peak;
     }
-    for (int gap = WARP / 2; gap; gap /= 2)
-        peak = fmaxf(peak, __shfl_xor_sync(ALL_LANES, peak, gap));
-    if (threadIdx.x % WARP == 0 && __float_as_int(peak) > *(volatile int *)&tally->peak_bits)
-        atomicMax(&tally->peak_bits, __float_as_int(peak));
+    raise_to_warp_maximum(&tally->peak_bits, __float_as_int(peak));
 }
 
 static __global__ void find_candidates(gi_corners_plan plan, Cells cells, const Tally *tally, KeyList list)

@@ -11,6 +11,7 @@
  * is within the bound. Values so small that their squares would underflow are scaled no further, and so come under
  * FLOOR. With values whose squares might overflow, or that are not finite, the scale is 0 and every pair is measured.
  */
+#include "maximum.cuh"
 #include "nearest_two.cuh"
 #include "ops/rank.h"
 
@@ -70,10 +71,7 @@ static __global__ void find_largest(Jobs jobs, unsigned blocks, Estimates estima
     for (int piece = 0; 32 * piece < jobs.length; piece++)
         for (float value : group.values(piece, jobs.length).at)
             largest = max(largest, __float_as_uint(value) & INT32_MAX);
-    for (int gap = WARP / 2; gap; gap /= 2)
-        largest = max(largest, __shfl_xor_sync(ALL_LANES, largest, gap));
-    if (threadIdx.x % WARP == 0 && largest > *(volatile unsigned *)&estimates.largest[group.job])
-        atomicMax(&estimates.largest[group.job], largest);
+    raise_to_warp_maximum(&estimates.largest[group.job], largest);
 }
 
 static __global__ void to_halves(Jobs jobs, unsigned blocks, int pieces, Estimates estimates)

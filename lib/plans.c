@@ -1,0 +1,65 @@
+#include "plans.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PLANS_KEPT = 32 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct gi_plan *plans; /* last borrowed first */
+
+static void drop_old_plans(void)
+{
+    int kept = 0;
+    for (struct gi_plan **link = &plans, *plan; (plan = *link);) {
+        if (++kept <= PLANS_KEPT || plan->borrowers) {
+            link = &plan->next;
+            continue;
+        }
+        *link = plan->next;
+        plan->key.planner->destroy(plan);
+        free(plan);
+    }
+}
+
+static struct gi_plan *make_plan(gpuimg_ctx *cx, struct gi_plan_key key)
+{
+    struct gi_plan *plan = malloc(sizeof *plan);
+    if (!plan) {
+        gi_fail(cx, GPUIMG_NOMEM, "out of memory; free some");
+        return NULL;
+    }
+    *plan = (struct gi_plan){.key = key, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (key.planner->make(cx, plan) == GPUIMG_OK)
+        return plan;
+    free(plan);
+    return NULL;
+}
+
+struct gi_plan *gi_borrow_plan(gpuimg_ctx *cx, struct gi_plan_key key)
+{
+    pthread_mutex_lock(&lock);
+    struct gi_plan **link = &plans;
+    while (*link && memcmp(&(*link)->key, &key, sizeof key) != 0)
+        link = &(*link)->next;
+    struct gi_plan *plan = *link;
+    if (plan)
+        *link = plan->next;
+    else
+        plan = make_plan(cx, key);
+    if (plan) {
+        plan->borrowers++;
+        plan->next = plans;
+        plans = plan;
+        drop_old_plans();
+    }
+    pthread_mutex_unlock(&lock);
+    return plan;
+}
+
+void gi_return_plan(struct gi_plan *plan)
+{
+    pthread_mutex_lock(&lock);
+    plan->borrowers--;
+    pthread_mutex_unlock(&lock);
+}
