@@ -24,7 +24,7 @@ GI_INLINE float gi_surf_clamp(float x, float low, float high)
 
 GI_INLINE int gi_surf_wavelet_side(const gpuimg_keypoint *point)
 {
-    return 2 * (int)rintf(gi_surf_clamp(2 * gi_surf_scale(point), 0, GI_MAX_SIDE / 8));
+    return 2 * (int)rintf(gi_surf_clamp(2 * gi_surf_scale(point), 0, 0.125F * GI_MAX_SIDE));
 }
 
 /* Finds a wavelet's top left corner; false unless all of it is in the image. */
