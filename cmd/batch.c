@@ -183,7 +183,7 @@ static void report_device(const struct batch *batch)
         report("device: %s, since the GPU cannot be used: %s", device, batch->gpu_trouble);
     else if (!on_gpu)
         report("device: %s, since a GPU would not save the time that it takes to start", device);
-    else if (batch->moved_at && batch->crew.matcher && batch->moved_at == batch->tally.sets->count)
+    else if (batch->moved_at && batch->crew.matcher && !batch->inputs.has_stream)
         report("device: cpu, then %s for the matching", device);
     else if (batch->moved_at)
         report("device: cpu, then %s from image %zu, once the stream was long enough", device, batch->moved_at);

@@ -8,7 +8,7 @@
 static void report_on(const struct item *item, const char *text)
 {
     if (!item->frame_name)
-        report("%s: %s", item->name ? item->path : label_of(item->path), text);
+        report("%s: %s", label_of(item->path), text);
     else if (item->frame == 0)
         report("stdin: %s", text);
     else

@@ -38,7 +38,8 @@ struct rows {
 
 static gpuimg_image view_of(gpuimg_image matrix, struct rows rows)
 {
-    matrix.data = (uint8_t *)matrix.data + (size_t)rows.first * matrix.stride;
+    if (rows.first)
+        matrix.data = (uint8_t *)matrix.data + (size_t)rows.first * matrix.stride;
     matrix.stride *= (size_t)rows.step;
     matrix.height = rows.count;
     return matrix;
@@ -144,7 +145,7 @@ static void print_fit(FILE *text, size_t train, const gpuimg_homography *fit)
 {
     fprintf(text, "# homography %zu", train - 1);
     for (size_t i = 0; fit->found && i < LENGTH(fit->h); i++)
-        fprintf(text, " %.10g", fit->h[i]);
+        fprintf(text, " %.10g", fit->h[i] + 0.0); /* never -0 */
     fputs(fit->found ? "\n" : " none\n", text);
 }
 

@@ -56,7 +56,7 @@ static bool is_live(const struct task *task)
 
 static bool awaits_decoding(const struct task *task)
 {
-    return is_live(task) && task->value.kind != VALUE_KEYPOINTS;
+    return is_live(task) && task->value.kind == VALUE_IMAGE;
 }
 
 /* The phases. Each passes over the tasks that have failed. */
@@ -294,7 +294,7 @@ static void draw(struct worker *worker, struct item *item, size_t bytes)
     worker->run_bytes += bytes;
 }
 
-/* Tells what the file holds. Keypoints are decoded at once. */
+/* Tells what the file holds. Only pictures are left to be decoded together. */
 static int identify(struct worker *worker, struct task *task)
 {
     struct value *value = &task->value;
@@ -303,11 +303,11 @@ static int identify(struct worker *worker, struct task *task)
         value->kind = VALUE_KEYPOINTS;
         return gpuimg_decode_keypoints(worker->cx, task->file, &value->keypoints);
     }
-    int status = gpuimg_probe(worker->cx, task->file, &task->source.format, &value->image);
-    if (!status && may_be_set && task->source.format == GPUIMG_NPY && value->image.channels == 1 &&
-        value->image.count == 1)
+    if (may_be_set && gpuimg_holds_descriptors(task->file)) {
         value->kind = VALUE_DESCRIPTORS;
-    return status;
+        return gpuimg_decode_descriptors(worker->cx, task->file, &value->image);
+    }
+    return gpuimg_probe(worker->cx, task->file, &task->source.format, &value->image);
 }
 
 /* `budgeted` is false for a second attempt, which has the memory to itself. */
