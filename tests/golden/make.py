@@ -12,7 +12,7 @@ import numpy as np
 from recipes import inputs
 from recipes.common import DATA, expand, read
 
-SUBJECTS = ("bitwise", "convert", "edges", "fast", "filter", "harris", "orb", "pow", "rank", "surf")
+SUBJECTS = ("bitwise", "convert", "edges", "fast", "filter", "harris", "match", "orb", "pow", "rank", "surf")
 
 
 def main() -> None:

@@ -75,6 +75,27 @@ def write_scenes() -> None:
     write("scenes/disc.png", (np.hypot(x - 30, y - 34) < 26).astype(np.uint8))
 
 
+def write_descriptors() -> None:
+    """Half of the queries are near copies of trains, so each test keeps some; rows repeat, so ties occur."""
+    lengths = {"u8": 32, "s8": 5, "u16": 9, "s16": 7, "s32": 3, "f32": 64, "f64": 11}
+    for name, length in lengths.items():
+        train, query = (noise(f"{name}-{side}", length, rows, 1, name) for side, rows in (("train", 70), ("query", 24)))
+        train[60:] = train[:10]
+        for row in range(0, len(query), 2):
+            query[row, 2:] = train[row * 2, 2:]
+        query[23] = query[22]
+        write(f"descriptors/{name}-query.npy", query)
+        write(f"descriptors/{name}-train.npy", train)
+    write(
+        "descriptors/u8-more.npy",
+        np.vstack([noise("more", 32, 9, 1, "u8"), np.load(DATA / "descriptors/u8-train.npy")[:4, :, None]]),
+    )
+    for name, width in (("mask", 70), ("more-mask", 13)):
+        mask = generator(name).choice(np.array([0, 0, 1, 255], np.uint8), (24, width, 1))
+        mask[3], mask[5, 1:], mask[5, 0] = 0, 0, 1
+        write(f"descriptors/{name}.npy", mask)
+
+
 def write_all() -> None:
     for name, shape in NOISE.items():
         write(name, noise(name, *shape))
@@ -89,3 +110,4 @@ def write_all() -> None:
         holes[generator(str(value)).uniform(size=holes.shape) < share] = value
     write("operands/nan-f32.npy", holes)
     write_scenes()
+    write_descriptors()
