@@ -4,6 +4,7 @@
 #include "ops/transform.h"
 #include "plans.h"
 
+#include <cuda_runtime_api.h>
 #include <cufft.h>
 #include <dlfcn.h>
 
