@@ -1,0 +1,21 @@
+/* The codecs on the GPU. Each takes many files of any sizes in one set of launches, and only compressed bytes cross
+ * the bus. */
+#ifndef GI_CUDA_CODECS_H
+#define GI_CUDA_CODECS_H
+
+#include "image.h"
+
+GI_BEGIN_C
+
+/* Sets the image and profile of the jobs that it takes. It leaves to libjpeg, and so untouched, every other format,
+ * the rarer kinds of JPEG, and any file in which it meets something irregular. */
+int gi_decode_jpegs_gpu(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count);
+
+/* These set each job's file, in a block of the context's host memory, or fail for all. The jobs are valid, their
+ * images are aligned, on the GPU and held by the format as they are, and their profiles suit them. The caller releases
+ * whatever else is left allocated. */
+int gi_encode_jpegs_gpu(gpuimg_ctx *cx, gpuimg_encoding *jobs, size_t count);
+int gi_encode_pngs_gpu(gpuimg_ctx *cx, gpuimg_encoding *jobs, size_t count);
+
+GI_END_C
+#endif

@@ -1,0 +1,167 @@
+#include "jpeg.h"
+
+enum { APP1 = JPEG_APP0 + 1, APP2 = JPEG_APP0 + 2, MAX_SCANS = 500 };
+
+struct reader {
+    struct jpeg_decompress_struct jpeg; /* first, so that libjpeg's pointer to it leads here */
+    struct gi_jpeg_trap trap;
+    struct jpeg_progress_mgr progress;
+    gpuimg_bytes exif;
+    int profile_pieces;
+    gpuimg_bytes profile[256]; /* by their numbers, from 1 */
+};
+
+/* Notes where EXIF and ICC data lie in the file. jpeg_save_markers would copy them, in quadratic time. */
+static boolean note_segment(j_decompress_ptr jpeg)
+{
+    static const char exif[] = "Exif", icc[] = "ICC_PROFILE";
+    struct reader *reader = (struct reader *)jpeg;
+    struct jpeg_source_mgr *source = jpeg->src;
+    if (source->bytes_in_buffer < 2 || gi_big16(source->next_input_byte) > source->bytes_in_buffer)
+        ERREXIT(jpeg, JWRN_JPEG_EOF);
+    size_t size = GI_MAX(gi_big16(source->next_input_byte), 2) - 2;
+    const uint8_t *data = source->next_input_byte + 2;
+    source->next_input_byte += size + 2;
+    source->bytes_in_buffer -= size + 2;
+
+    if (jpeg->unread_marker == APP1 && !reader->exif.data && size >= sizeof exif && !memcmp(data, exif, sizeof exif))
+        reader->exif = (gpuimg_bytes){data, size};
+    if (jpeg->unread_marker == APP2 && size >= sizeof icc + 2 && !memcmp(data, icc, sizeof icc)) {
+        reader->profile[data[sizeof icc]] = (gpuimg_bytes){data + sizeof icc + 2, size - sizeof icc - 2};
+        reader->profile_pieces = data[sizeof icc + 1];
+    }
+    return TRUE;
+}
+
+/* A profile with a piece missing is left out. */
+static int join_profile(gpuimg_ctx *cx, const struct reader *reader, gpuimg_bytes *profile)
+{
+    struct gi_output joined = {0};
+    size_t size = 0;
+    for (int i = 1; i <= reader->profile_pieces; i++) {
+        if (!reader->profile[i].data)
+            return GPUIMG_OK;
+        size += reader->profile[i].size;
+    }
+    GI_TRY(gi_reserve(cx, &joined, size));
+    for (int i = 1; joined.size < size; joined.size += reader->profile[i++].size)
+        memcpy(joined.data + joined.size, reader->profile[i].data, reader->profile[i].size);
+    *profile = (gpuimg_bytes){joined.data, size};
+    return GPUIMG_OK;
+}
+
+/* A scan of a few bytes can cost a pass over the whole picture. Encoders write about ten. */
+static void limit_scans(j_common_ptr jpeg)
+{
+    struct reader *reader = (struct reader *)jpeg;
+    if (reader->jpeg.input_scan_number <= MAX_SCANS)
+        return;
+    gi_fail(reader->trap.cx, GPUIMG_INPUT, "the JPEG file has more than %d scans; rewrite it with jpegtran", MAX_SCANS);
+    gi_jpeg_escape(jpeg);
+}
+
+static void read_rows(j_decompress_ptr jpeg, const gpuimg_image *to)
+{
+    for (int y = 0; y < to->height;) {
+        JSAMPROW rows[MAX_SAMP_FACTOR];
+        int count = GI_MIN(MAX_SAMP_FACTOR, to->height - y);
+        for (int i = 0; i < count; i++)
+            rows[i] = gi_row(to, y + i);
+        y += (int)jpeg_read_scanlines(jpeg, rows, count);
+    }
+}
+
+/* In place. Inks are stored as Adobe stores them, with 0 for full, and so are already the light that is left. */
+static void cmyk_to_rgb(uint8_t *row, int width)
+{
+    for (int x = 0; x < width; x++) {
+        unsigned black = row[4 * x + 3];
+        for (int c = 0; c < 3; c++)
+            row[3 * x + c] = (uint8_t)((row[4 * x + c] * black + 127) / 255);
+    }
+}
+
+/* Converts and turns a strip at a time, while it is in the cache, so the picture is never in memory twice. */
+static int read_in_strips(gpuimg_ctx *cx, j_decompress_ptr jpeg, int orientation, const gpuimg_image *upright)
+{
+    gpuimg_image strip = *upright;
+    strip.width = (int)jpeg->output_width;
+    strip.stride = GI_ROUND_UP((size_t)strip.width * jpeg->output_components, GI_ALIGN);
+    strip.data = gi_alloc(cx, GPUIMG_CPU, STRIP_ROWS * strip.stride);
+    if (!strip.data)
+        return cx->status;
+    for (int top = 0; top < (int)jpeg->output_height; top += STRIP_ROWS) {
+        strip.height = GI_MIN(STRIP_ROWS, (int)jpeg->output_height - top);
+        read_rows(jpeg, &strip);
+        if (jpeg->out_color_space == JCS_CMYK)
+            for (int y = 0; y < strip.height; y++)
+                cmyk_to_rgb(gi_row(&strip, y), strip.width);
+        gi_orient(upright, orientation, &strip, top);
+    }
+    gpuimg_free(cx, strip.data);
+    return GPUIMG_OK;
+}
+
+/* Without `profile`, only the shape is read. */
+static int read_picture(struct reader *reader, gpuimg_bytes file, gpuimg_image *image, gpuimg_bytes *profile)
+{
+    gpuimg_ctx *cx = reader->trap.cx;
+    j_decompress_ptr jpeg = &reader->jpeg;
+    jpeg_create_decompress(jpeg);
+    jpeg->progress = &reader->progress;
+    jpeg_mem_src(jpeg, file.data, file.size);
+    jpeg_set_marker_processor(jpeg, APP1, note_segment);
+    jpeg_set_marker_processor(jpeg, APP2, note_segment);
+    jpeg_read_header(jpeg, TRUE);
+    if (jpeg->out_color_space == JCS_UNKNOWN)
+        return gi_fail(cx, GPUIMG_INPUT, "a JPEG of %d components is not read; convert it to PNG first",
+                       jpeg->num_components);
+
+    int orientation = gi_exif_orientation(reader->exif);
+    gpuimg_image stored;
+    GI_TRY(
+        gi_set_shape(cx, jpeg->image_width, jpeg->image_height, GI_MIN(jpeg->num_components, 3), GPUIMG_U8, &stored));
+    GI_TRY(gi_upright_shape(cx, &stored, orientation, image));
+    /* Huffman coding spends at least a bit on each block; arithmetic coding has no such floor. */
+    const jpeg_component_info *first = &jpeg->comp_info[0];
+    if (!jpeg->arith_code && (size_t)first->width_in_blocks * first->height_in_blocks / 8 > file.size)
+        return gi_refuse_cut(cx, "JPEG");
+    if (!profile)
+        return GPUIMG_OK;
+
+    GI_TRY(join_profile(cx, reader, profile));
+    GI_TRY(gpuimg_alloc(cx, image));
+    jpeg_start_decompress(jpeg);
+    if (orientation == GI_UPRIGHT && jpeg->out_color_space != JCS_CMYK)
+        read_rows(jpeg, image);
+    else
+        GI_TRY(read_in_strips(cx, jpeg, orientation, image));
+    jpeg_finish_decompress(jpeg);
+    return GPUIMG_OK;
+}
+
+static int try_reading(struct reader *reader, gpuimg_bytes file, gpuimg_image *image, gpuimg_bytes *profile)
+{
+    if (setjmp(reader->trap.escape))
+        return reader->trap.cx->status;
+    return read_picture(reader, file, image, profile);
+}
+
+static int read_file(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *image, gpuimg_bytes *profile)
+{
+    struct reader reader = {.progress.progress_monitor = limit_scans};
+    reader.jpeg.err = gi_jpeg_set_trap(&reader.trap, cx);
+    int status = try_reading(&reader, file, image, profile);
+    jpeg_destroy_decompress(&reader.jpeg);
+    return status;
+}
+
+int gi_jpeg_probe(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *shape)
+{
+    return read_file(cx, file, shape, NULL);
+}
+
+int gi_jpeg_decode(gpuimg_ctx *cx, gpuimg_decoding *job)
+{
+    return read_file(cx, job->file, &job->image, &job->profile);
+}
