@@ -1,7 +1,7 @@
 """Time gpuimg's kernels and whole jobs beside their peers, and print one table.
 
 A ratio is gpuimg's speed over its peer's, or over the target's where there is no peer; in the rows on memory it is a
-size over the size it is held against.
+size over the size it is held against, and against cuFFT a time over its time.
 """
 
 # A child's peak memory counts from its parent's, so OpenCV and numpy are imported only in other processes.
@@ -28,6 +28,8 @@ ONE_FILE_RUNS = 12
 DETECTOR_FRAMES = 16  # together larger than an H100's L2 cache
 MIB = 1 << 20
 MATCH_ROWS = {"gpu": 32768, "cpu": 8192}
+FFT_SIDE = 4096
+SIZES = (200, 800, 600)  # photographs, and the width and height of the largest
 ALBUM = (500, 2000)  # sets, and descriptors in each
 
 # gpuimg's arguments, by the name of the same job in opencv_batch.py
@@ -94,6 +96,7 @@ class Bench:
         self.gpuimg: Path = arguments.gpuimg.resolve()
         self.features: Path = arguments.features.resolve()
         self.match: Path = arguments.match.resolve()
+        self.fft: Path = arguments.fft.resolve()
         self.files: int = arguments.files
         self.photos, self.scratch = photos, scratch
         self.runs: dict[tuple[str, str, Path], Run] = {}
@@ -223,6 +226,50 @@ def match_all(bench: Bench) -> Result:
     return Result(f"{rate:.0f} pairs/s, {ours.seconds:.2f} s", "(the target is 50000 pairs/s)", rate / 50000)
 
 
+def fft_gpu(bench: Bench, mode: str) -> Result:
+    if not bench.has_gpu:
+        raise Skip("no usable GPU")
+    ours, peer = map(float, run(bench.fft, mode, str(FFT_SIDE)).output.split())
+    return Result(f"{ours:.1f} us, {FFT_SIDE} squared", f"bare cuFFT {peer:.1f} us", ours / peer)
+
+
+def fft_cpu(bench: Bench) -> Result:
+    bench.require_command("fft")
+    ours = float(run(bench.fft, "cpu", str(FFT_SIDE)).output) / 1e3
+    text = f"{ours:.1f} ms, {FFT_SIDE} squared"
+    if not importlib.util.find_spec("numpy"):
+        return Result(text, "skipped: the peer needs numpy")
+    setup = f"import numpy, timeit; a = numpy.random.default_rng(0).random(({FFT_SIDE}, {FFT_SIDE}), 'float32')"
+    timing = "print(min(timeit.repeat(lambda: numpy.fft.rfft2(a), number=1, repeat=2)))"
+    peer = float(run(sys.executable, "-c", f"{setup}; {timing}").output) * 1e3
+    return Result(text, f"numpy.fft.rfft2 {peer:.1f} ms", peer / ours)
+
+
+def register_rate(bench: Bench) -> Result:
+    if not bench.has_gpu:
+        raise Skip("no usable GPU")
+    rate = float(run(bench.fft, "register", *sorted(bench.corpus(DETECTOR_FRAMES).iterdir())).output)
+    return Result(f"{rate:.0f} frames/s", "(the target is 3000 frames/s)", rate / 3000)
+
+
+def fft_of_many_sizes(bench: Bench) -> Result:
+    bench.require_command("fft")
+    if not importlib.util.find_spec("cv2"):
+        raise Skip("cutting the inputs needs OpenCV for Python")
+    inputs = bench.scratch / "sizes"
+    run(sys.executable, HERE / "corpus.py", "--shrinking", inputs, *map(str, SIZES), *bench.photos)
+
+    def seconds(*device: str) -> float:
+        with tempfile.TemporaryDirectory(dir=bench.scratch) as out:
+            result = run(bench.gpuimg, "fft", "-s", "-F", "pnm", *device, "-o", out, inputs)
+            if len(os.listdir(out)) != SIZES[0]:
+                sys.exit(f"bench.py: fft did not write {SIZES[0]} files")
+        return result.seconds
+
+    auto, cpu = map(min, zip(*[(seconds(), seconds("-D", "cpu")) for _ in range(2)], strict=True))
+    return Result(f"{auto:.2f} s for {SIZES[0]} sizes", f"-D cpu {cpu:.2f} s", cpu / auto)
+
+
 def best_time(*command: str | Path) -> float:
     return min(run(*command).seconds for _ in range(ONE_FILE_RUNS))
 
@@ -267,6 +314,11 @@ ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
         for source in ("random", "real")
     },
     "match-all": (match_all, Target(1)),
+    "fft": (lambda bench: fft_gpu(bench, "gpu"), Target(1.1, at_most=True)),
+    "fft-hann": (lambda bench: fft_gpu(bench, "hann"), Target(1.6, at_most=True)),
+    "fft-cpu": (fft_cpu, Target(3)),
+    "fft-auto": (fft_of_many_sizes, Target(0.95)),  # a tie, but for noise, when auto rightly stays on the CPU
+    "register": (register_rate, Target(1)),
     "blur-gpu": (lambda bench: batch_rate(bench, "blur", "gpu"), Target(1)),
     "blur-cpu": (lambda bench: batch_rate(bench, "blur", "cpu"), Target(1)),
     "harris-gpu": (lambda bench: batch_rate(bench, "harris", "gpu"), Target(2)),
@@ -279,6 +331,9 @@ ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
     "memory-100mp-gpu": (lambda bench: memory_of_huge(bench, "gpu"), Target(3, at_most=True)),
     "memory-100mp-cpu": (lambda bench: memory_of_huge(bench, "cpu"), Target(3, at_most=True)),
 }
+
+# Names for several rows, and how the names of those rows start
+GROUPS = {"jobs": ("",), "match": ("match-",), "fourier": ("fft", "register", "track")}
 
 
 def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, Result, Target | None]]:
@@ -320,10 +375,11 @@ def print_hardware(gpuimg: Path) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"kernels, jobs, match, a row of bench-kernels, or: {' '.join(ROWS)}")
+    parser.add_argument("rows", nargs="*", help=f"kernels, a row of bench-kernels, or: {' '.join(GROUPS | ROWS)}")
     parser.add_argument("--gpuimg", type=Path, default=ROOT / "build/gpuimg")
     parser.add_argument("--features", type=Path, default=ROOT / "build/bench-features")
     parser.add_argument("--match", type=Path, default=ROOT / "build/bench-match")
+    parser.add_argument("--fft", type=Path, default=ROOT / "build/bench-fft")
     parser.add_argument("--kernels", type=Path, help="the bench-kernels program")
     parser.add_argument("--photos", type=Path, help="a directory of large JPEGs to cut the inputs from")
     parser.add_argument("--files", type=int, default=3000, help="files in a batch (default: %(default)s)")
@@ -349,7 +405,7 @@ def main() -> None:
     arguments = parse_arguments()
     os.environ.pop("GPUIMG_DEVICE", None)
     names = arguments.rows or ["kernels", "jobs"]
-    kernels = [name for name in names if name not in (*ROWS, "jobs", "match")]
+    kernels = [name for name in names if name not in (*ROWS, *GROUPS)]
     photos = find_photos(arguments.photos)
     print_hardware(arguments.gpuimg)
     print(f"Photographs: {len(photos)} from {photos[0].parent}\n")
@@ -365,7 +421,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="gpuimg-bench-", dir=arguments.scratch) as scratch:
         bench = Bench(arguments, photos, Path(scratch))
         for name, (measure, target) in ROWS.items():
-            if name in names or "jobs" in names or ("match" in names and name.startswith("match-")):
+            if name in names or any(name.startswith(GROUPS.get(group, ())) for group in names):
                 try:
                     print_row(name, measure(bench), target)
                 except Skip as reason:
