@@ -1,5 +1,6 @@
 /* The twin check. A case draws inputs and parameters from its trial's seed and calls one operation. It is run once on
- * a CPU context and once on a GPU context, and must give the same status and the same bytes both times. */
+ * a CPU context and once on a GPU context, and must give the same status and the same bytes both times, unless it sets
+ * a tolerance. */
 #ifndef CHECK_H
 #define CHECK_H
 
@@ -14,10 +15,11 @@ struct input {
     gpuimg_image block, original;
 };
 
-/* A case sets one of these. */
+/* A case sets the image or the keypoints. */
 struct result {
     gpuimg_image image;
     gpuimg_keypoints keypoints;
+    double tolerance; /* how far the GPU's samples may lie from these; 0 for the same bytes */
 };
 
 /* One run of a case on one device. */
@@ -40,7 +42,7 @@ struct check_case {
 
 /* Each list ends with an empty case. */
 extern const struct check_case filter_cases[], edge_cases[], corner_cases[], orb_cases[], pixel_cases[], surf_cases[];
-extern const struct check_case match_cases[];
+extern const struct check_case match_cases[], track_cases[], fft_cases[];
 
 /* Numbers. Ranges include both ends. */
 int draw_int(struct trial *t, int low, int high);
@@ -79,6 +81,7 @@ gpuimg_image draw_levels(struct trial *t, gpuimg_image shape, const uint8_t *lev
 double level_step(gpuimg_type type);
 
 double sample_value(const void *sample, gpuimg_type type);
+double imaginary_part(const void *sample, gpuimg_type type);
 /* If they do, says how in `why`, which has room for TEXT_SIZE bytes. */
 bool results_differ(const struct result *cpu, const struct result *gpu, char *why);
 /* Adds to the text that is printed if the trial fails. */

@@ -1,10 +1,19 @@
 /* Finds and describes the first difference between two results. */
 #include "check.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-static bool samples_differ(const gpuimg_image *cpu, const gpuimg_image *gpu, char *why)
+static bool samples_agree(const char *a, const char *b, gpuimg_type type, double tolerance)
+{
+    if (!tolerance)
+        return memcmp(a, b, gpuimg_type_size(type)) == 0;
+    double imaginary = imaginary_part(a, type) - imaginary_part(b, type);
+    return hypot(sample_value(a, type) - sample_value(b, type), imaginary) <= tolerance;
+}
+
+static bool samples_differ(const gpuimg_image *cpu, const gpuimg_image *gpu, double tolerance, char *why)
 {
     size_t size = gpuimg_type_size(cpu->type), count = 0;
     int samples = cpu->width * cpu->channels, used = 0, last_y = 0;
@@ -12,12 +21,15 @@ static bool samples_differ(const gpuimg_image *cpu, const gpuimg_image *gpu, cha
         const char *a = (char *)cpu->data + y * cpu->stride, *b = (char *)gpu->data + y * gpu->stride;
         if (memcmp(a, b, samples * size) == 0)
             continue;
-        last_y = y;
-        for (int i = 0; i < samples; i++, a += size, b += size)
-            if (memcmp(a, b, size) != 0 && count++ == 0)
+        for (int i = 0; i < samples; i++, a += size, b += size) {
+            if (samples_agree(a, b, cpu->type, tolerance))
+                continue;
+            last_y = y;
+            if (count++ == 0)
                 used = snprintf(why, TEXT_SIZE, "%s at x %d y %d channel %d: CPU %.17g, GPU %.17g",
                                 gpuimg_type_name(cpu->type), i / cpu->channels, y, i % cpu->channels,
                                 sample_value(a, cpu->type), sample_value(b, cpu->type));
+        }
     }
     if (count)
         snprintf(why + used, TEXT_SIZE - used, "; %zu samples differ, down to row %d", count, last_y);
@@ -76,5 +88,5 @@ bool results_differ(const struct result *cpu, const struct result *gpu, char *wh
         return true;
     }
     return cpu->keypoints.points ? keypoints_differ(&cpu->keypoints, &gpu->keypoints, why)
-                                 : samples_differ(&cpu->image, &gpu->image, why);
+                                 : samples_differ(&cpu->image, &gpu->image, cpu->tolerance, why);
 }

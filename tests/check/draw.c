@@ -91,6 +91,11 @@ double sample_value(const void *sample, gpuimg_type type)
     return values[type - GPUIMG_U8];
 }
 
+double imaginary_part(const void *sample, gpuimg_type type)
+{
+    return type == GPUIMG_C64 ? sample_value((const char *)sample + sizeof(float), GPUIMG_F32) : 0;
+}
+
 static gpuimg_size draw_size(struct trial *t, int channels, int pixels)
 {
     switch (draw_int(t, 0, 15)) {

@@ -60,6 +60,7 @@ static void run_side(const struct check_case *c, struct side *side)
     gpuimg_set_threads(cx, draw_int(&side->trial, 1, 2));
     side->status = c->run(&side->trial, &out);
     side->result.keypoints = out.keypoints;
+    side->result.tolerance = out.tolerance;
     if (!side->status && !out.keypoints.points)
         side->status = gpuimg_copy(cx, &out.image, GPUIMG_CPU, &side->result.image);
 }
@@ -190,8 +191,8 @@ static int number(const char *text, long low, long high)
 
 static void gather_cases(void)
 {
-    const struct check_case *const lists[] = {match_cases, filter_cases, corner_cases, surf_cases,
-                                              orb_cases,   edge_cases,   pixel_cases};
+    const struct check_case *const lists[] = {fft_cases,  match_cases, filter_cases, corner_cases,
+                                              surf_cases, orb_cases,   edge_cases,   pixel_cases};
     for (int i = 0; i < LENGTH(lists); i++) {
         for (const struct check_case *c = lists[i]; c->name; c++) {
             if (check_case_count == MAX_CASES)
