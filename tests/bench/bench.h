@@ -2,7 +2,7 @@
 #ifndef BENCH_H
 #define BENCH_H
 
-#include "gpuimg.h"
+#include "timing.h"
 
 enum { SIDE = 8192, CANNY_LOW = 200, CANNY_HIGH = 600 };
 
@@ -41,7 +41,6 @@ extern const struct peer npp_sobel[], npp_kernel[], npp_median[], npp_erode[], n
 
 /* These end the program on failure. */
 void require(gpuimg_ctx *cx, int status);
-void require_cuda(int error);
 /* `size` bytes on the GPU, copied from `data` unless it is NULL. */
 void *device_bytes(gpuimg_ctx *cx, void *data, size_t size);
 

@@ -1,4 +1,7 @@
-"""Cut JPEGs of one size from photographs: corpus.py DIR COUNT WIDTH HEIGHT PHOTO..."""
+"""Cut JPEGs of one size from photographs: corpus.py [--shrinking] DIR COUNT WIDTH HEIGHT PHOTO...
+
+With --shrinking each is a pixel narrower and lower than the one before.
+"""
 
 import math
 import os
@@ -34,13 +37,17 @@ def cut(photo: np.ndarray, width: int, height: int, seed: int) -> bytes:
 
 
 def main() -> None:
-    folder = Path(sys.argv[1])
-    count, width, height = map(int, sys.argv[2:5])
+    step = int(sys.argv[1] == "--shrinking")
+    arguments = sys.argv[1 + step :]
+    folder = Path(arguments[0])
+    count, width, height = map(int, arguments[1:4])
     folder.mkdir()
     files = [folder / f"{index:06d}.jpg" for index in range(count)]
     with ThreadPoolExecutor() as pool:
-        photos = list(pool.map(lambda path: load(path, width, height), sys.argv[5:][:count]))
-        frames = pool.map(lambda i: cut(photos[i % len(photos)], width, height, i), range(min(count, DISTINCT)))
+        photos = list(pool.map(lambda path: load(path, width, height), arguments[4:][:count]))
+        frames = pool.map(
+            lambda i: cut(photos[i % len(photos)], width - step * i, height - step * i, i), range(min(count, DISTINCT))
+        )
         for file, frame in zip(files, frames, strict=False):
             file.write_bytes(frame)
     for index in range(DISTINCT, count):

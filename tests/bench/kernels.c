@@ -19,8 +19,6 @@
 #define npp_prepare(w) (void)(w)
 #endif
 
-enum { WARM_UPS = 3, TIMINGS = 15, FLUSH_SIZE = 512 << 20 };
-
 static int invert(const struct work *w, gpuimg_image *out)
 {
     gpuimg_bitwise_params p = gpuimg_bitwise_defaults();
@@ -148,21 +146,12 @@ static const struct row {
 
 static bool once, verbose;
 static const struct row *current;
-static void *flush_buffer;
 
 void require(gpuimg_ctx *cx, int status)
 {
     if (!status)
         return;
     fprintf(stderr, "bench-kernels: %s: %s\n", current->name, gpuimg_error(cx));
-    exit(EXIT_FAILURE);
-}
-
-void require_cuda(int error)
-{
-    if (!error)
-        return;
-    fprintf(stderr, "bench-kernels: %s: %s\n", current->name, cudaGetErrorString((cudaError_t)error));
     exit(EXIT_FAILURE);
 }
 
@@ -213,38 +202,6 @@ static int run_copy(const struct work *w)
     return 0;
 }
 
-static int compare_floats(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-/* The median in microseconds, or infinity if `run` cannot do the work. */
-static double time_call(int (*run)(const struct work *w), const struct work *w)
-{
-    for (int i = 0; i < WARM_UPS; i++)
-        if (run(w))
-            return INFINITY;
-
-    cudaStream_t stream = gpuimg_cuda_stream(w->cx);
-    cudaEvent_t start, end;
-    float times[TIMINGS];
-    require_cuda(cudaEventCreate(&start));
-    require_cuda(cudaEventCreate(&end));
-    for (int i = 0; i < TIMINGS; i++) {
-        /* This empties L2 of the inputs, and keeps the GPU busy while the host queues the call. */
-        require_cuda(cudaMemsetAsync(flush_buffer, i, FLUSH_SIZE, stream));
-        require_cuda(cudaEventRecord(start, stream));
-        run(w);
-        require_cuda(cudaEventRecord(end, stream));
-        require_cuda(cudaEventSynchronize(end));
-        require_cuda(cudaEventElapsedTime(&times[i], start, end));
-    }
-    cudaEventDestroy(start);
-    cudaEventDestroy(end);
-    qsort(times, TIMINGS, sizeof *times, compare_floats);
-    return times[TIMINGS / 2] * 1e3;
-}
-
 static double gigabytes_per_second(int traffic, double microseconds)
 {
     return (double)traffic * SIDE * SIDE / microseconds / 1e3;
@@ -253,7 +210,6 @@ static double gigabytes_per_second(int traffic, double microseconds)
 static struct work prepare(gpuimg_ctx *cx, const struct row *row)
 {
     gpuimg_reset(cx);
-    flush_buffer = device_bytes(cx, NULL, FLUSH_SIZE);
     struct work w = {.cx = cx, .window = row->window, .sigma = (row->window - 1) / 6.0};
     w.in = noise(cx, row);
     w.operand = noise(cx, row);
@@ -265,7 +221,7 @@ static double copy_bandwidth(gpuimg_ctx *cx)
     static double bandwidth;
     if (!bandwidth) {
         struct work w = prepare(cx, &(struct row){.type = GPUIMG_U8, .channels = 3});
-        bandwidth = gigabytes_per_second(6, time_call(run_copy, &w));
+        bandwidth = gigabytes_per_second(6, time_call(cx, run_copy, &w));
     }
     return bandwidth;
 }
@@ -274,7 +230,7 @@ static double time_fastest(const struct peer *peers, const struct work *w, const
 {
     double fastest = INFINITY;
     for (const struct peer *peer = peers; peer && peer->name; peer++) {
-        double time = time_call(peer->run, w);
+        double time = time_call(w->cx, peer->run, w);
         if (verbose)
             fprintf(stderr, "%s: NPP %s: %.1f us\n", current->name, peer->name, time);
         if (time < fastest) {
@@ -289,7 +245,7 @@ static void measure(gpuimg_ctx *cx, const struct row *row)
 {
     double copy = copy_bandwidth(cx);
     struct work w = prepare(cx, row);
-    double time = time_call(run_ours, &w), bandwidth = gigabytes_per_second(row->traffic, time);
+    double time = time_call(cx, run_ours, &w), bandwidth = gigabytes_per_second(row->traffic, time);
     const char *call = NULL;
     npp_prepare(&w);
     double npp = time_fastest(row->npp, &w, &call);
