@@ -6,9 +6,9 @@ PYTHON ?= python3
 NPP_HOME ?= $(CUDA_HOME)
 NPP_LIBRARIES := $(wildcard $(foreach name,ial icc if im c,$(NPP_HOME)/lib*/libnpp$(name).so.??))
 
-bench: $(BUILD)/gpuimg $(BUILD)/bench-features $(BUILD)/bench-match $(BUILD)/bench-fft $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS)
+bench: $(BUILD)/gpuimg $(BUILD)/bench-features $(BUILD)/bench-match $(BUILD)/bench-fft $(BUILD)/bench-track $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS)
 	$(PYTHON) tests/bench/bench.py --gpuimg $< --features $(word 2,$^) --match $(word 3,$^) --fft $(BUILD)/bench-fft \
-		$(addprefix --kernels ,$(filter %-kernels,$^)) $(addprefix --photos ,$(PHOTOS)) $(ROWS)
+		--track $(BUILD)/bench-track $(addprefix --kernels ,$(filter %-kernels,$^)) $(addprefix --photos ,$(PHOTOS)) $(ROWS)
 
 $(BUILD)/bench-features: $(call objects,tests/bench/features.c tests/bench/program.c) $(BUILD)/libgpuimg.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
@@ -17,6 +17,9 @@ $(BUILD)/bench-match: $(call objects,tests/bench/match.c tests/bench/program.c) 
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 $(BUILD)/bench-fft: $(call objects,tests/bench/fft.c tests/bench/program.c $(if $(NVCC),tests/bench/timing.c)) $(BUILD)/libgpuimg.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+
+$(BUILD)/bench-track: $(call objects,tests/bench/track.c tests/bench/program.c) $(BUILD)/libgpuimg.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 ifneq ($(NPP_LIBRARIES),)

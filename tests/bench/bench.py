@@ -97,6 +97,7 @@ class Bench:
         self.features: Path = arguments.features.resolve()
         self.match: Path = arguments.match.resolve()
         self.fft: Path = arguments.fft.resolve()
+        self.track: Path = arguments.track.resolve()
         self.files: int = arguments.files
         self.photos, self.scratch = photos, scratch
         self.runs: dict[tuple[str, str, Path], Run] = {}
@@ -270,6 +271,13 @@ def fft_of_many_sizes(bench: Bench) -> Result:
     return Result(f"{auto:.2f} s for {SIZES[0]} sizes", f"-D cpu {cpu:.2f} s", cpu / auto)
 
 
+def track_rate(bench: Bench, device: str, target: int) -> Result:
+    if device == "gpu" and not bench.has_gpu:
+        raise Skip("no usable GPU")
+    rate = float(run(bench.track, *["-c"] * (device == "cpu"), *bench.corpus(1).iterdir()).output)
+    return Result(f"{rate:.0f} frames/s", f"(the target is {target} frames/s)", rate / target)
+
+
 def best_time(*command: str | Path) -> float:
     return min(run(*command).seconds for _ in range(ONE_FILE_RUNS))
 
@@ -319,6 +327,8 @@ ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
     "fft-cpu": (fft_cpu, Target(3)),
     "fft-auto": (fft_of_many_sizes, Target(0.95)),  # a tie, but for noise, when auto rightly stays on the CPU
     "register": (register_rate, Target(1)),
+    "track": (lambda bench: track_rate(bench, "gpu", 3000), Target(1)),
+    "track-cpu": (lambda bench: track_rate(bench, "cpu", 150), Target(1)),
     "blur-gpu": (lambda bench: batch_rate(bench, "blur", "gpu"), Target(1)),
     "blur-cpu": (lambda bench: batch_rate(bench, "blur", "cpu"), Target(1)),
     "harris-gpu": (lambda bench: batch_rate(bench, "harris", "gpu"), Target(2)),
@@ -380,6 +390,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--features", type=Path, default=ROOT / "build/bench-features")
     parser.add_argument("--match", type=Path, default=ROOT / "build/bench-match")
     parser.add_argument("--fft", type=Path, default=ROOT / "build/bench-fft")
+    parser.add_argument("--track", type=Path, default=ROOT / "build/bench-track")
     parser.add_argument("--kernels", type=Path, help="the bench-kernels program")
     parser.add_argument("--photos", type=Path, help="a directory of large JPEGs to cut the inputs from")
     parser.add_argument("--files", type=int, default=3000, help="files in a batch (default: %(default)s)")
