@@ -44,6 +44,16 @@ else
 ALL_LDLIBS += -lfftw3f
 endif
 
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+DEFLATE ?= yes
+else ifndef DEFLATE
+DEFLATE := $(shell $(CC) $(CPPFLAGS) -E -include libdeflate.h -x c /dev/null >/dev/null 2>&1 && echo yes || echo no)
+endif
+ifneq ($(DEFLATE),no)
+$(BUILD)/obj/lib/formats/deflate.c.o: private ALL_CPPFLAGS += -DGI_LIBDEFLATE
+ALL_LDLIBS += -ldeflate
+endif
+
 ifeq ($(SURF),no)
 ALL_CPPFLAGS += -DGI_NO_SURF
 LIB_SOURCES := $(filter-out lib/ops/surf_% lib/cpu/surf% kernels/surf%,$(LIB_SOURCES))
@@ -78,6 +88,11 @@ $(BUILD)/flags: FORCE | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@
 
+# One object alone depends on this setting.
+$(BUILD)/obj/lib/formats/deflate.c.o: $(BUILD)/deflate
+$(BUILD)/deflate: FORCE | $(BUILD)/flags
+	@echo '$(DEFLATE)' | cmp -s - $@ || echo '$(DEFLATE)' >$@
+
 deps: ## install the Debian packages that are missing
 	@CC='$(CC)' scripts/deps
 
@@ -93,6 +108,7 @@ help: ## show this list
 	@echo 'NVCC=           build for the CPU alone'
 	@echo 'GPU_ARCHS="86"  compute capabilities to build for (default: the GPUs here, or else 75 and 90)'
 	@echo 'BUILD=DIR       build somewhere other than build/'
+	@echo 'DEFLATE=no      do without libdeflate even if it is installed; PNG files are then read more slowly'
 	@echo 'FFTW=no         leave out FFTW, which is under the GPL; transforms then need a GPU'
 	@echo 'SURF=no         leave out SURF, which is patented'
 	@echo 'WERROR=1        make warnings errors'

@@ -88,6 +88,13 @@ int gi_refuse_cut(gpuimg_ctx *cx, const char *format_name);
 int gi_set_shape(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t channels, gpuimg_type type,
                  gpuimg_image *shape);
 
+/* deflate.c */
+
+/* The CRC-32 of PNG and gzip, continued from `crc`, which starts as 0. `data` is not NULL. */
+uint32_t gi_crc32(uint32_t crc, const void *data, size_t size);
+/* Whether `stream` is one zlib stream of exactly `size` bytes, with the right checksum and nothing after it. */
+bool gi_inflate(gpuimg_bytes stream, void *to, size_t size);
+
 /* exif.c. Orientations are EXIF's, 1 to 8. */
 
 enum { GI_UPRIGHT = 1 };

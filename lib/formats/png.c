@@ -65,7 +65,7 @@ static size_t measure(gpuimg_ctx *cx, struct gi_source *source)
 static bool crc_is_right(const uint8_t *chunk)
 {
     uint32_t length = gi_big32(chunk);
-    return crc32(0, chunk + 4, length + 4) == gi_big32(chunk + CHUNK_HEAD + length);
+    return gi_crc32(0, chunk + 4, length + 4) == gi_big32(chunk + CHUNK_HEAD + length);
 }
 
 /* One use of libpng, for reading or writing. */
