@@ -1,6 +1,7 @@
 #include "auto.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -10,15 +11,18 @@
  * The codecs cost the same whichever the device, so they do not come into it. */
 static const struct {
     double start_up, margin;
-    double gpu_transfer; /* a byte, there and back; the kernels are lost in it */
-    double gpu_image;    /* launches and waits */
-    double core_match;   /* a value of a pair of descriptors; the GPU's time is lost in it */
+    double gpu_transfer;    /* a byte, there and back; the kernels are lost in it */
+    double gpu_image;       /* launches and waits */
+    double core_match;      /* a value of a pair of descriptors; the GPU's time is lost in it */
+    double cufft, gpu_plan; /* to load it, and to plan a transform of one shape */
 } cost = {
     .start_up = 0.36,
     .margin = 1.5,
     .gpu_transfer = 0.065e-9,
     .gpu_image = 30e-6,
     .core_match = 0.06e-9,
+    .cufft = 0.3,
+    .gpu_plan = 0.25,
 };
 
 enum { FILES_SAMPLED = 8, FRAME_SAMPLES = 1920 * 1080 * 3 };
@@ -28,16 +32,19 @@ double saving_needed(void)
     return cost.margin * cost.start_up;
 }
 
+static double saving_on_shape(const struct outlook *outlook, const gpuimg_image *shape)
+{
+    double samples = (double)shape->width * shape->height * shape->channels * shape->count;
+    double on_cpu = (samples / FRAME_SAMPLES * outlook->core_ms / usable_cores() + outlook->serial_ms) * 1e-3;
+    double on_gpu = samples * (double)gpuimg_type_size(shape->type) * cost.gpu_transfer + cost.gpu_image;
+    return on_cpu - on_gpu;
+}
+
 double saving_on_file(gpuimg_ctx *cx, const struct outlook *outlook, gpuimg_bytes file)
 {
     gpuimg_format format;
     gpuimg_image shape;
-    if (gpuimg_probe(cx, file, &format, &shape))
-        return 0;
-    double samples = (double)shape.width * shape.height * shape.channels * shape.count;
-    double on_cpu = samples / FRAME_SAMPLES * outlook->core_ms * 1e-3 / usable_cores();
-    double on_gpu = samples * (double)gpuimg_type_size(shape.type) * cost.gpu_transfer + cost.gpu_image;
-    return on_cpu - on_gpu;
+    return gpuimg_probe(cx, file, &format, &shape) ? 0 : saving_on_shape(outlook, &shape);
 }
 
 double saving_on_matching(const gpuimg_image *set, double pairs)
@@ -46,29 +53,59 @@ double saving_on_matching(const gpuimg_image *set, double pairs)
 }
 
 /* Mapped, since little but the header is looked at. A FIFO is not even opened: it can be read only once. */
-static double saving_on_input(gpuimg_ctx *cx, const struct outlook *outlook, const struct input *input)
+static bool probe_input(gpuimg_ctx *cx, const struct input *input, gpuimg_image *shape)
 {
     struct stat status;
     if (input->is_stream || stat(input->path, &status) || !S_ISREG(status.st_mode))
-        return 0;
+        return false;
     int fd = open(input->path, O_RDONLY);
     if (fd < 0)
-        return 0;
+        return false;
     size_t size = (size_t)status.st_size;
     void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     close(fd);
     if (data == MAP_FAILED)
-        return 0;
-    double saving = saving_on_file(cx, outlook, (gpuimg_bytes){data, size});
+        return false;
+    gpuimg_format format;
+    bool is_known = gpuimg_probe(cx, (gpuimg_bytes){data, size}, &format, shape) == GPUIMG_OK;
     munmap(data, size);
-    return saving;
+    return is_known;
+}
+
+static bool same_shape(const gpuimg_image *a, const gpuimg_image *b)
+{
+    return a->width == b->width && a->height == b->height && a->channels == b->channels && a->count == b->count;
+}
+
+/* Good and Turing's estimate: an unseen input has a new shape as often as a sampled one is alone with its own. */
+static double estimate_shapes(const gpuimg_image *shapes, size_t sampled, size_t total)
+{
+    double distinct = 0, alone = 0;
+    for (size_t i = 0; i < sampled; i++) {
+        int alike = 0;
+        for (size_t j = 0; j < sampled; j++)
+            alike += same_shape(&shapes[i], &shapes[j]);
+        distinct += 1.0 / alike;
+        alone += alike == 1;
+    }
+    return sampled ? distinct + alone / (double)sampled * (double)(total - sampled) : 1;
 }
 
 double saving_on_inputs(gpuimg_ctx *cx, const struct outlook *outlook, const struct inputs *inputs)
 {
-    size_t sampled = MIN(inputs->count, FILES_SAMPLED);
+#ifdef GI_NO_FFTW
+    if (outlook->plans)
+        return INFINITY;
+#endif
+    gpuimg_image shapes[FILES_SAMPLED];
+    size_t sampled = MIN(inputs->count, FILES_SAMPLED), known = 0;
     double sum = 0;
     for (size_t i = 0; i < sampled; i++)
-        sum += saving_on_input(cx, outlook, &inputs->list[i * inputs->count / sampled]);
-    return sum / (double)sampled * (double)inputs->count;
+        if (probe_input(cx, &inputs->list[i * inputs->count / sampled], &shapes[known]))
+            sum += saving_on_shape(outlook, &shapes[known++]);
+    double saving = sum / (double)sampled * (double)inputs->count;
+    if (!outlook->plans)
+        return saving;
+    double shape_count = outlook->has_one_shape ? 1 : estimate_shapes(shapes, known, inputs->count);
+    return saving - cost.cufft - shape_count * outlook->plans * cost.gpu_plan;
 }

@@ -5,7 +5,8 @@
 
 #include "inputs.h"
 
-/* The seconds that a GPU, once started, would save on one file or on all the listed ones. May be negative. */
+/* The seconds that a GPU, once started, would save on one file or on all the listed ones. May be negative.
+ * The second also charges for the plans of transforms, and is infinite if only a GPU can take those. */
 double saving_on_file(gpuimg_ctx *cx, const struct outlook *outlook, gpuimg_bytes file);
 double saving_on_inputs(gpuimg_ctx *cx, const struct outlook *outlook, const struct inputs *inputs);
 

@@ -4,6 +4,7 @@
 #include "auto.h"
 #include "report.h"
 
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -183,6 +184,8 @@ static void report_device(const struct batch *batch)
         report("device: %s, since the GPU cannot be used: %s", device, batch->gpu_trouble);
     else if (!on_gpu)
         report("device: %s, since a GPU would not save the time that it takes to start", device);
+    else if (isinf(batch->saving))
+        report("device: %s, since this build has no FFT for the CPU", device);
     else if (batch->moved_at && batch->crew.matcher && !batch->inputs.has_stream)
         report("device: cpu, then %s for the matching", device);
     else if (batch->moved_at)

@@ -85,7 +85,51 @@ bool prepare_chain(struct chain *chain, gpuimg_ctx *cx)
         for (int i = 0; i < stage->argument_count; i++)
             if (names_an_image(&stage->arguments[i]) && !load_argument(&stage->arguments[i], cx))
                 return false;
+    if (is_ordered(chain))
+        chain->turns = open_turns(open_context(&chain->settings));
     return true;
+}
+
+/* Passes on `status`, and explains a failure. */
+static int explained(int status, const struct stage *stage, gpuimg_ctx *cx, char **why)
+{
+    if (status)
+        *why = status == GPUIMG_DEVICE ? formatted("%s", gpuimg_error(cx)) : explain(stage, cx);
+    return status;
+}
+
+static int run_on_state(const struct stage *stage, struct turns *turns, int device, struct flow *flow, char **why)
+{
+    if (flow->source.number && !turns->state) {
+        *why = formatted("the first frame has failed");
+        return GPUIMG_INPUT;
+    }
+    if (device != gpuimg_device(turns->cx) && gpuimg_use_gpu(turns->cx, device))
+        return explained(GPUIMG_DEVICE, stage, turns->cx, why);
+    flow->state = turns->state;
+    int status = explained(stage->command->run(turns->cx, stage->params, flow), stage, turns->cx, why);
+    turns->state = flow->state;
+    int waited = gpuimg_wait(turns->cx); /* before the worker frees the image */
+    return status ? status : explained(waited, stage, turns->cx, why);
+}
+
+static int run_in_turn(const struct stage *stage, struct turns *turns, gpuimg_ctx *cx, struct flow *flow, char **why)
+{
+    int status = gpuimg_wait(cx); /* the image goes to another stream */
+    if (status)
+        return explained(status, stage, cx, why);
+    await_turn(turns, flow->source.number);
+    status = run_on_state(stage, turns, gpuimg_device(cx), flow, why);
+    pass_turn(turns);
+    return status;
+}
+
+static int draw(const struct chain *chain, const struct stage *stage, gpuimg_ctx *cx, const struct flow *flow,
+                gpuimg_image *plot)
+{
+    if (stage->gives == VALUE_KEYPOINTS && chain_gives(chain) == VALUE_KEYPOINTS)
+        return gpuimg_draw_keypoints(cx, &flow->out.keypoints, &flow->in.image, plot);
+    return stage->command->draw ? stage->command->draw(cx, flow, plot) : GPUIMG_OK;
 }
 
 int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value,
@@ -95,13 +139,16 @@ int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *so
         if (stage->gives == VALUE_MATCHES && value->kind != VALUE_IMAGE)
             break; /* it has its features */
         struct flow flow = {.source = *source, .in = *value, .out.kind = stage->gives};
-        int status = stage->command->run(cx, stage->params, &flow);
-        if (!status && chain->settings.plot && stage->gives == VALUE_KEYPOINTS && chain_gives(chain) == VALUE_KEYPOINTS)
-            status = gpuimg_draw_keypoints(cx, &flow.out.keypoints, &flow.in.image, plot);
+        int status = stage->command->flags & ORDERED
+                         ? run_in_turn(stage, chain->turns, cx, &flow, why)
+                         : explained(stage->command->run(cx, stage->params, &flow), stage, cx, why);
+        if (!status && chain->settings.plot)
+            status = explained(draw(chain, stage, cx, &flow, plot), stage, cx, why);
         if (status || flow.out.kind != VALUE_IMAGE || flow.out.image.data != value->image.data)
             gpuimg_free(cx, value->image.data);
         if (status) {
-            *why = status == GPUIMG_DEVICE ? formatted("%s", gpuimg_error(cx)) : explain(stage, cx);
+            if (flow.out.kind == VALUE_TEXT)
+                free(flow.out.text);
             return status;
         }
         *value = flow.out;

@@ -3,6 +3,7 @@
 #define CHAIN_H
 
 #include "command.h"
+#include "turns.h"
 
 /* One of a stage's own options, given or not. */
 struct argument {
@@ -27,6 +28,7 @@ struct chain {
     int length;
     char **operands;
     int operand_count;
+    struct turns *turns; /* of an ORDERED stage, once the chain is prepared */
 };
 
 /* Exits on bad usage. Returns false if the command line asked for help or the version, which is then printed. */
@@ -46,6 +48,16 @@ bool every_stage_is(const struct chain *chain, enum command_flags flag);
 static inline enum value_kind chain_gives(const struct chain *chain)
 {
     return chain->stages[chain->length - 1].gives;
+}
+
+static inline const struct command *last_command(const struct chain *chain)
+{
+    return chain->stages[chain->length - 1].command;
+}
+
+static inline bool is_ordered(const struct chain *chain)
+{
+    return last_command(chain)->flags & ORDERED;
 }
 
 /* Whether keypoint files and matrices of descriptors are inputs too. */

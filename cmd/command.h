@@ -5,7 +5,9 @@
 #include "settings.h"
 
 #define COMMANDS(X)                                                                                                    \
-    X(filter) X(bitwise) X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) X(match) X(info) X(compare) X(devices)
+    X(filter)                                                                                                          \
+    X(bitwise) X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) X(match) X(fft) X(register) X(track) X(info)         \
+        X(compare) X(devices)
 
 #define UNUSED __attribute__((unused))
 
@@ -31,17 +33,23 @@ struct value {
 struct source {
     const char *path;
     gpuimg_format format;
+    size_t number; /* its place among the inputs, from 0 */
 };
 
 /* One item at one stage. `out` may be made a copy of `in`, to pass it on as it is. */
 struct flow {
     struct source source;
     struct value in, out;
+    void *state;    /* what an ORDERED stage hands from item to item; NULL for the first */
+    gpuimg_box box; /* what the stage found, for its `draw` */
 };
 
 /* What can be told of a chain without an image. Each stage brings it up to date in turn. */
 struct outlook {
     double core_ms;   /* what one core would take over a 1080p RGB frame; auto.c scales it */
+    double serial_ms; /* and over any frame, in work that more cores do not shorten */
+    int plans;        /* of Fourier transforms, which a GPU makes for each shape of input */
+    bool has_one_shape;
     gpuimg_type type; /* of the result; GPUIMG_DEFAULT_TYPE for the input's */
     bool two_level;
 };
@@ -58,6 +66,7 @@ struct kind {
 enum command_flags {
     EXACT = 1,       /* both devices give the same samples, so a stream may move from one to the other */
     HEADER_ONLY = 2, /* looks at an image's shape and never at its pixels */
+    ORDERED = 4,     /* takes the items one at a time and in order, on a context of its own; it ends its chain */
 };
 
 struct command {
@@ -69,13 +78,14 @@ struct command {
     size_t params_size;
     void (*defaults)(void *params, int kind); /* optional; they start as zeros */
 
-    /* A stage of a chain. Many threads run it at once, with the same `params`. */
+    /* A stage of a chain. Unless it is ORDERED, many threads run it at once, with the same `params`. */
     enum value_kind takes, gives;
     enum value_kind (*gives_with)(const void *params); /* instead of `gives`, where the options decide */
     unsigned flags;
     int (*check)(gpuimg_ctx *cx, const void *params);             /* optional */
     void (*foresee)(const void *params, struct outlook *outlook); /* optional */
     int (*run)(gpuimg_ctx *cx, const void *params, struct flow *flow);
+    int (*draw)(gpuimg_ctx *cx, const struct flow *flow, gpuimg_image *plot); /* for -P, beside a text result */
 
     /* Or a command that stands alone, and returns the exit status. */
     int (*main)(gpuimg_ctx *cx, const void *params, char *const *operands);

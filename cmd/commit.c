@@ -59,6 +59,9 @@ static bool settle(struct tally *tally, const struct item *item)
     }
     if (item->status) {
         report_on(item, item->message);
+        const struct chain *chain = tally->outputs->list[RESULT].chain;
+        if (item->number == 0 && is_ordered(chain))
+            halt(tally, last_command(chain)->name, "stopped, since every frame is measured from the first");
         return false;
     }
     bool went_well = true;

@@ -106,7 +106,8 @@ static int load_picture(struct work *work, const struct set *set, gpuimg_image *
     while (earlier.length && chain_gives(&earlier) != VALUE_IMAGE)
         earlier.length--;
     struct value value = {VALUE_IMAGE, .image = job.image};
-    int status = run_chain(&earlier, work->cx, &(struct source){set->path, job.format}, &value, NULL, why);
+    int status =
+        run_chain(&earlier, work->cx, &(struct source){.path = set->path, .format = job.format}, &value, NULL, why);
     *picture = value.image;
     return status;
 }

@@ -77,6 +77,13 @@ static bool scan_rect(const char **at, gpuimg_rect *rect)
            scan_int(at, 0, INT_MAX, &rect->y);
 }
 
+static bool scan_box(const char **at, double min, double max, gpuimg_box *box)
+{
+    return scan_real(at, min, max, &box->x) && scan_char(at, ',') && scan_real(at, min, max, &box->y) &&
+           scan_char(at, ',') && scan_real(at, min, max, &box->width) && scan_char(at, ',') &&
+           scan_real(at, min, max, &box->height);
+}
+
 static bool scan_point(const char **at, double min, double max, gpuimg_point *point)
 {
     return scan_int(at, min, max, &point->x) && scan_char(at, ',') && scan_int(at, min, max, &point->y);
@@ -140,6 +147,8 @@ static bool scan_value(const char **at, const struct option_spec *option, void *
 {
     double min = is_bounded(option) ? option->min : -INFINITY, max = is_bounded(option) ? option->max : INFINITY;
     switch (option->syntax) {
+    case WORD:
+        return *(bool *)member = scan_word(at, option->placeholder);
     case CHOICE:
         return scan_choice(at, option, member);
     case INTEGER:
@@ -152,6 +161,8 @@ static bool scan_value(const char **at, const struct option_spec *option, void *
         return scan_size(at, member);
     case RECT:
         return scan_rect(at, member);
+    case BOX:
+        return scan_box(at, min, max, member);
     case POINT:
         return scan_point(at, min, max, member);
     case PER_AXIS:
@@ -188,6 +199,7 @@ static _Noreturn void refuse(const struct option_spec *option, const char *subje
         [WINDOW] = "W or WxH, in whole numbers",
         [SIZE] = "WxH, Wx or xH, with sides of at least 1",
         [RECT] = "WxH+X+Y, with sides of at least 1",
+        [BOX] = "four numbers as X,Y,W,H",
         [POINT] = "X,Y, in whole numbers",
         [PER_AXIS] = "a number above 0, or two as X,Y",
         [INTERVAL] = "two different numbers as LO,HI",
@@ -198,6 +210,8 @@ static _Noreturn void refuse(const struct option_spec *option, const char *subje
     char *wanted;
     if (option->syntax == CHOICE)
         wanted = list_choices(option->choices);
+    else if (option->syntax == WORD)
+        wanted = formatted("%s", option->placeholder);
     else if (!is_bounded(option))
         wanted = formatted("%s", forms[option->syntax]);
     else if (isinf(option->max))

@@ -7,6 +7,7 @@
 /* How a value is written, and the type of the member that gets it. */
 enum syntax {
     FLAG = 1,  /* bool */
+    WORD,      /* bool: the placeholder itself */
     TEXT,      /* const char * */
     CHOICE,    /* an int or enum: `min` for the first of `choices`, and so on */
     INTEGER,   /* int */
@@ -14,6 +15,7 @@ enum syntax {
     WINDOW,    /* gpuimg_size: W or WxH */
     SIZE,      /* gpuimg_size: WxH, Wx or xH */
     RECT,      /* gpuimg_rect: WxH+X+Y */
+    BOX,       /* gpuimg_box: X,Y,W,H */
     POINT,     /* gpuimg_point: X,Y */
     PER_AXIS,  /* double[2], above 0: X,Y, or one number for both */
     INTERVAL,  /* double[2]: two different numbers */

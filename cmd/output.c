@@ -73,7 +73,7 @@ void plan_outputs(struct outputs *outputs, const struct chain *chain, const stru
     const struct settings *settings = &chain->settings;
     bool gives_matches = chain_gives(chain) == VALUE_MATCHES;
     enum value_kind kind = gives_matches ? VALUE_TEXT : chain_gives(chain);
-    if (settings->plot && kind != VALUE_KEYPOINTS && !gives_matches)
+    if (settings->plot && kind != VALUE_KEYPOINTS && !gives_matches && !last_command(chain)->draw)
         usage_error("-P: there are no keypoints to draw; -o writes this result");
     if (kind == VALUE_KEYPOINTS && settings->format && settings->format != GPUIMG_NPY)
         usage_error("-F: keypoints are written as text or NPY; -P draws them over the picture");
@@ -94,6 +94,9 @@ void plan_outputs(struct outputs *outputs, const struct chain *chain, const stru
         .chain = chain, .inputs = inputs, .other = result, .role = PLOT, .lock = PTHREAD_MUTEX_INITIALIZER};
     outputs->count = settings->plot ? 2 : 1;
     plan_output(result, settings->output);
+    if (is_ordered(chain) && result->destination == TO_DIRECTORY)
+        usage_error("%s: %s writes one table for all the frames; give -o a file", result->path,
+                    last_command(chain)->name);
     if (settings->plot) {
         plan_output(plot, settings->plot);
         check_apart(result, plot);

@@ -269,6 +269,9 @@ bool parse_chain(int argc, char **argv, struct chain *chain)
     }
     if (chain->settings.nul_separated && !chain->settings.list)
         usage_error("-0: goes with -L; to read names from stdin, write -0 -L -");
+    if (is_ordered(chain) && (chain->settings.resume || chain->settings.shard.count > 1))
+        usage_error("-%c: %s needs every frame, in order; leave the option out", chain->settings.resume ? 'U' : 'S',
+                    last_command(chain)->name);
     check_stdin_has_one_use(chain);
     read_environment(&chain->settings, parser.device_is_given);
     return true;

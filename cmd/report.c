@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -106,6 +107,11 @@ void clear_progress(void)
     if (progress_is_shown)
         fputs("\r\033[K", stderr);
     progress_is_shown = false;
+}
+
+double to_thousandths(double value)
+{
+    return round(value * 1000) / 1000 + 0.0;
 }
 
 double seconds_now(void)

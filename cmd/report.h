@@ -23,6 +23,8 @@ void *must(void *allocation);
 /* These two return a string to free. */
 PRINTF_LIKE char *formatted(const char *format, ...);
 char *escaped(const char *text);
+/* For printing: what lies below is noise, and a zero has no sign. */
+double to_thousandths(double value);
 
 double seconds_now(void);
 

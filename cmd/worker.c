@@ -310,11 +310,17 @@ static int identify(struct worker *worker, struct task *task)
     return gpuimg_probe(worker->cx, task->file, &task->source.format, &value->image);
 }
 
+static size_t bytes_to_process(const struct crew *crew, const gpuimg_image *shape)
+{
+    gpuimg_type type = crew->outputs->list[RESULT].outlook.plans ? GPUIMG_C64 : shape->type;
+    return COPIES * gpuimg_type_size(type) * shape->width * shape->height * shape->channels * shape->count;
+}
+
 /* `budgeted` is false for a second attempt, which has the memory to itself. */
 static void read_task(struct worker *worker, struct task *task, bool budgeted)
 {
     struct item *item = task->item;
-    *task = (struct task){.item = item, .source.path = item->path, .can_retry = true};
+    *task = (struct task){.item = item, .source = {.path = item->path, .number = item->number}, .can_retry = true};
     if (item->is_share) {
         if (budgeted)
             draw(worker, item, item->share.bytes);
@@ -339,13 +345,11 @@ static void read_task(struct worker *worker, struct task *task, bool budgeted)
     if (item->status)
         return;
 
-    const gpuimg_image *shape = &task->value.image;
     int status = identify(worker, task);
     if (status)
         fail(item, status, gpuimg_error(worker->cx));
     else if (budgeted && awaits_decoding(task) && !every_stage_is(worker->crew->chain, HEADER_ONLY))
-        draw(worker, item,
-             COPIES * gpuimg_type_size(shape->type) * shape->width * shape->height * shape->channels * shape->count);
+        draw(worker, item, bytes_to_process(worker->crew, &task->value.image));
     end_phase(worker, READING);
 }
 
@@ -374,6 +378,11 @@ static void retry_alone(struct worker *worker, struct task *task)
 static void hand_over(struct worker *worker, struct task *task)
 {
     struct crew *crew = worker->crew;
+    struct turns *turns = crew->chain->turns;
+    if (turns && !has_had_turn(turns, task->item->number)) {
+        await_turn(turns, task->item->number);
+        pass_turn(turns);
+    }
     const uint8_t *encoded[ROLE_COUNT] = {0};
     for (int role = 0; role < crew->outputs->count; role++) {
         const struct product *product = &task->item->products[role];
@@ -387,12 +396,18 @@ static void hand_over(struct worker *worker, struct task *task)
     task->item = NULL;
 }
 
+static bool deserves_retry(const struct crew *crew, const struct task *task)
+{
+    struct turns *turns = crew->chain->turns;
+    return task->item->status == GPUIMG_NOMEM && task->can_retry && !(turns && has_had_turn(turns, task->item->number));
+}
+
 static void finish_run(struct worker *worker)
 {
     struct task *end = worker->run + worker->run_length;
     compute(worker, worker->run, worker->run_length);
     for (struct task *task = worker->run; task < end; task++)
-        if (task->item->status != GPUIMG_NOMEM || !task->can_retry)
+        if (!deserves_retry(worker->crew, task))
             hand_over(worker, task);
     for (struct task *task = worker->run; task < end; task++) {
         if (task->item) {
@@ -428,12 +443,14 @@ static void add_to_run(struct worker *worker, struct item *item)
     worker->run[worker->run_length++] = task;
 }
 
-/* A run is one item on the CPU. On a GPU it is this worker's share of those that are there: it never waits to fill. */
+/* A run is one item on the CPU, or where items take turns. Else it is this worker's share of those that are there: it
+ * never waits to fill. */
 static void take_run(struct worker *worker, struct item *item)
 {
     struct crew *crew = worker->crew;
     size_t threads = (size_t)crew->chain->settings.threads, present = queue_length(crew->queue);
-    size_t longest = item->device == GPUIMG_CPU || item->is_share ? 1 : MIN(present / threads, MAX_RUN);
+    size_t longest =
+        item->device == GPUIMG_CPU || item->is_share || crew->chain->turns ? 1 : MIN(present / threads, MAX_RUN);
     size_t side_by_side = MIN(crew->expected ? crew->expected : present, threads);
     gpuimg_set_threads(worker->cx, item->is_share ? item->share.threads : (int)(threads / side_by_side));
     do
@@ -472,6 +489,8 @@ void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue
         .workers = must(calloc((size_t)chain->settings.threads, sizeof *crew->workers)),
         .floor = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
     };
+    if (chain->turns)
+        chain->turns->floor = &crew->floor;
 }
 
 void grow_crew(struct crew *crew)

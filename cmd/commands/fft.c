@@ -1,0 +1,60 @@
+#include "../command.h"
+
+#include <math.h>
+
+#define PARAM(name) MEMBER(gpuimg_fft_params, name)
+
+static const struct option_spec options[] = {
+    {'w', WORD, "hann", PARAM(hann), "first multiply by a Hann window, which hides the image's edges"},
+    {'r', FLAG, NULL, PARAM(half), "the spectrum is the half one, as of rfft2"},
+    {'m', IMAGE, "GAIN", PARAM(gain), "multiply the spectrum by this picture, laid out as -s draws it; white is 1"},
+    {'s', FLAG, NULL, PARAM(picture), "give a picture of log(1 + |F|), with frequency 0 in the centre"},
+    {'i', FLAG, NULL, PARAM(inverse), "the inverse: from a spectrum to its real part"},
+    {'n', INTEGER, "WIDTH", PARAM(width), "with -i -r, the result's width (default: the even one)", .min = 1,
+     .max = INFINITY},
+    TYPE_OPTION(gpuimg_fft_params, "with -i, the result's type (default f32)"),
+    {0},
+};
+
+static void defaults(void *params, UNUSED int kind)
+{
+    *(gpuimg_fft_params *)params = gpuimg_fft_defaults();
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_fft_check(cx, params);
+}
+
+static void foresee(const void *params, struct outlook *outlook)
+{
+    const gpuimg_fft_params *fft = params;
+    outlook->core_ms += 50;
+    outlook->plans++;
+    outlook->two_level = false;
+    if (fft->inverse)
+        outlook->type = fft->type ? fft->type : GPUIMG_F32;
+    else
+        outlook->type = fft->picture ? GPUIMG_U8 : GPUIMG_C64;
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    return gpuimg_fft(cx, params, &flow->in.image, &flow->out.image);
+}
+
+const struct command fft_command = {
+    .name = "fft",
+    .summary = "take the Fourier transform, draw it, filter it, or invert it",
+    .description = "Gives the 2-D transform of each channel but alpha as complex64, as numpy.fft.fft2 does.\n"
+                   "Any size will do. An NPY of shape (N, H, W, C) is transformed as one batch.\n",
+    .examples = "  gpuimg fft -r -w hann photo.png -o spectrum.npy\n"
+                "  gpuimg fft -s scan.png -o spectrum.png     # paint the spikes black on white, as notch.png\n"
+                "  gpuimg fft -m notch.png scan.png : fft -i -t u8 -o clean.png\n",
+    .options = options,
+    .params_size = sizeof(gpuimg_fft_params),
+    .defaults = defaults,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+};
