@@ -226,11 +226,12 @@ static bool start_outputs(struct outputs *outputs)
     return true;
 }
 
-static bool end_outputs(struct outputs *outputs, bool keep)
+/* An empty file is a result only if nothing has failed. */
+static bool end_outputs(struct outputs *outputs, bool keep, bool has_failures)
 {
     bool are_whole = true;
     for (struct output *output = outputs->list; output < outputs->list + outputs->count; output++)
-        are_whole &= succeeded(output, end_output(output, keep));
+        are_whole &= succeeded(output, end_output(output, keep && (output->has_content || !has_failures)));
     return are_whole;
 }
 
@@ -282,7 +283,8 @@ int end_batch(struct batch *batch)
     queue_close(&batch->queue);
     dismiss_crew(&batch->crew);
     clear_progress();
-    bool is_whole = end_outputs(&batch->outputs, !batch->tally.is_halted && !batch->has_too_many_images);
+    bool is_whole =
+        end_outputs(&batch->outputs, !batch->tally.is_halted && !batch->has_too_many_images, batch->tally.failed);
     if (batch->has_too_many_images)
         refuse_several_images(batch->single);
     if (batch->chain->settings.verbose) {

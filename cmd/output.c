@@ -384,6 +384,7 @@ int append_output(struct output *output, gpuimg_bytes content)
         return write_all(STDOUT_FILENO, content);
     int error = output->is_open ? 0 : open_unless_input(output, &output->draft, output->path);
     output->is_open = !error;
+    output->has_content |= content.size > 0;
     return error ? error : write_all(output->draft.fd, content);
 }
 

@@ -31,7 +31,7 @@ struct output {
     struct outlook outlook;
 
     struct draft draft; /* TO_FILE, from the first result on */
-    bool is_open;
+    bool is_open, has_content;
     void *claims; /* a tsearch tree of the contested names given out so far */
 
     pthread_mutex_t lock; /* for the next two */
