@@ -12,7 +12,21 @@ import numpy as np
 from recipes import inputs
 from recipes.common import DATA, expand, read
 
-SUBJECTS = ("bitwise", "convert", "edges", "fast", "filter", "harris", "match", "orb", "pow", "rank", "surf")
+SUBJECTS = (
+    "bitwise",
+    "convert",
+    "edges",
+    "fast",
+    "fft",
+    "filter",
+    "harris",
+    "match",
+    "orb",
+    "pow",
+    "rank",
+    "register",
+    "surf",
+)
 
 
 def main() -> None:

@@ -81,8 +81,9 @@ def fault(got: NDArray[Any], want: NDArray[Any], levels: float | None) -> str | 
         bits = f"u{want.itemsize}"
         wrong = got.view(bits) != want.view(bits)
     else:
-        allowed = ROUNDING_ERROR[want.itemsize] * float(np.abs(want).max()) if want.dtype.kind == "f" else levels
-        wrong = ~(np.abs(got.astype(np.float64) - want) <= allowed)
+        is_float = want.dtype.kind in "fc"
+        allowed = ROUNDING_ERROR[want.real.itemsize] * float(np.abs(want).max()) if is_float else levels
+        wrong = ~(np.abs(got.astype(np.complex128) - want) <= allowed)
     if not wrong.any():
         return None
     first = tuple(np.argwhere(wrong)[0].tolist())

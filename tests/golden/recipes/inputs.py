@@ -5,7 +5,7 @@ import zlib
 import cv2
 import numpy as np
 
-from .common import DATA, TYPES, Image, swap_red_and_blue
+from .common import DATA, TYPES, Image, read, swap_red_and_blue
 
 WIDTH, HEIGHT = 13, 9
 CHANNELS = {"u8": 3, "s8": 2, "u16": 1, "s16": 5, "s32": 2, "f32": 3, "f64": 1}
@@ -96,6 +96,32 @@ def write_descriptors() -> None:
         write(f"descriptors/{name}.npy", mask)
 
 
+def write_spectra() -> None:
+    """Of no real image, so that the inverse must take the real part."""
+    for name, shape in (("full", (7, 11, 2)), ("stack", (3, 5, 6, 2))):
+        real, imaginary = generator(name).uniform(-9, 9, (2, *shape))
+        write(f"spectra/{name}.npy", (real + 1j * imaginary).astype(np.complex64))
+    write("fourier/stack.npy", generator("stack").uniform(-2, 2, (3, 5, 6, 4)).astype(np.float32))
+    write("fourier/prime.npy", noise("prime", 37, 31, 1, "u8"))
+    write("fourier/gain.png", noise("gain", WIDTH, HEIGHT, 1, "u8"))
+    write("fourier/even.npy", noise("even", 12, 8, 2, "u8"))
+    write("fourier/even-gain.png", noise("even-gain", 12, 8, 1, "u16"))
+    y, x, _ = np.indices((64, 96, 1))
+    stripes = 30 * np.cos(2 * np.pi * (x * 31 / 96 + y * 20 / 64))
+    write("fourier/striped.png", np.rint(read("grey.png") // 2 + 64 + stripes).astype(np.uint8))
+    write("fourier/notch.png", np.where((x == 48 + 31) & (y == 32 + 20), 0, 255).astype(np.uint8))
+
+
+def write_shifts() -> None:
+    """Views of the photograph at half size, so an odd offset is half a pixel. The odd sides need no padding."""
+    photo = read("photo.jpg")
+    for name, (width, height) in (("even", (78, 64)), ("odd", (75, 45))):
+        for number, (dx, dy) in enumerate(((0, 0), (6, -4), (9, 3), (-10, 8))):
+            view = photo[120 - dy :, 240 - dx :][: 2 * height, : 2 * width]
+            grey = cv2.cvtColor(cv2.resize(view, (width, height), interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY)
+            write(f"shifts/{name}{number}.png", np.atleast_3d(grey))
+
+
 def write_all() -> None:
     for name, shape in NOISE.items():
         write(name, noise(name, *shape))
@@ -111,3 +137,5 @@ def write_all() -> None:
     write("operands/nan-f32.npy", holes)
     write_scenes()
     write_descriptors()
+    write_spectra()
+    write_shifts()
