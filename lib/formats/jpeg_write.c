@@ -1,3 +1,4 @@
+#include "jpeg_write.h"
 #include "jpeg.h"
 
 struct writer {
@@ -30,7 +31,7 @@ static void count_written(j_compress_ptr jpeg)
     out->size = out->capacity - jpeg->dest->free_in_buffer;
 }
 
-static void write_picture(struct writer *writer, const gpuimg_encoding *job)
+static void start_file(struct writer *writer, const gpuimg_encoding *job)
 {
     enum { LARGEST_PROFILE = 255 * 65519 };
     j_compress_ptr jpeg = &writer->jpeg;
@@ -46,6 +47,11 @@ static void write_picture(struct writer *writer, const gpuimg_encoding *job)
     jpeg_start_compress(jpeg, TRUE);
     if (job->profile.size && job->profile.size <= LARGEST_PROFILE)
         jpeg_write_icc_profile(jpeg, job->profile.data, (unsigned)job->profile.size);
+}
+
+static void write_picture(struct writer *writer, const gpuimg_image *image)
+{
+    j_compress_ptr jpeg = &writer->jpeg;
     for (int y = 0; y < image->height;) {
         JSAMPROW rows[STRIP_ROWS];
         int count = GI_MIN(STRIP_ROWS, image->height - y);
@@ -56,17 +62,55 @@ static void write_picture(struct writer *writer, const gpuimg_encoding *job)
     jpeg_finish_compress(jpeg);
 }
 
-static int try_writing(struct writer *writer, const gpuimg_encoding *job)
+/* Codes of each length count up from twice the last of the length before (T.81, Annex C). */
+static void list_codes(const JHUFF_TBL *table, uint32_t *entries)
+{
+    const UINT8 *symbol = table->huffval;
+    for (uint32_t length = 1, code = 0; length <= 16; length++, code *= 2) {
+        for (int i = 0; i < table->bits[length]; i++, code++, symbol++) {
+            const uint32_t value_bits = *symbol % 16;
+            entries[*symbol] = code << value_bits << GI_JPEG_LENGTH_BITS | (length + value_bits);
+        }
+    }
+}
+
+static void export_tables(j_compress_ptr jpeg, int slot, struct gi_jpeg_component_tables *tables)
+{
+    memset(tables, 0, sizeof *tables);
+    for (int i = 0; i < DCTSIZE2; i++) {
+        const uint32_t divisor = 8 * jpeg->quant_tbl_ptrs[slot]->quantval[i];
+        tables->divisors[i] = (struct gi_jpeg_divisor){divisor / 2, UINT32_MAX / divisor + 1};
+    }
+    list_codes(jpeg->dc_huff_tbl_ptrs[slot], tables->dc);
+    list_codes(jpeg->ac_huff_tbl_ptrs[slot], tables->ac);
+}
+
+static void finish_header(struct writer *writer, struct gi_jpeg_tables *tables)
+{
+    JSAMPROW no_row = NULL;
+    jpeg_write_scanlines(&writer->jpeg, &no_row, 0); /* the first call writes the rest of the header */
+    count_written(&writer->jpeg);
+    export_tables(&writer->jpeg, 0, &tables->luma);
+    export_tables(&writer->jpeg, 1, &tables->chroma);
+}
+
+static int try_writing(struct writer *writer, const gpuimg_encoding *job, struct gi_jpeg_tables *tables)
 {
     if (setjmp(writer->trap.escape))
         return writer->trap.cx->status;
-    write_picture(writer, job);
+    start_file(writer, job);
+    if (tables)
+        finish_header(writer, tables);
+    else
+        write_picture(writer, &job->image);
     return GPUIMG_OK;
 }
 
-int gi_jpeg_encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out)
+/* Only the header, if `tables` is given. */
+static int write_file(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out, struct gi_jpeg_tables *tables)
 {
-    GI_TRY(gi_reserve(cx, out, (size_t)gi_row_size(&job->image) * job->image.height / 2 + job->profile.size + 4096));
+    const size_t scan_room = tables ? 0 : (size_t)gi_row_size(&job->image) * job->image.height / 2;
+    GI_TRY(gi_reserve(cx, out, scan_room + job->profile.size + 4096));
     struct writer writer = {
         .destination = {.init_destination = offer_room,
                         .empty_output_buffer = make_room,
@@ -74,7 +118,28 @@ int gi_jpeg_encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output 
         .out = out,
     };
     writer.jpeg.err = gi_jpeg_set_trap(&writer.trap, cx);
-    int status = try_writing(&writer, job);
+    int status = try_writing(&writer, job, tables);
     jpeg_destroy_compress(&writer.jpeg);
     return status;
+}
+
+int gi_jpeg_encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out)
+{
+    return write_file(cx, job, out, NULL);
+}
+
+int gi_jpeg_write_header(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out,
+                         struct gi_jpeg_tables *tables)
+{
+    return write_file(cx, job, out, tables);
+}
+
+void gi_jpeg_set_header_size(uint8_t *header, int width, int height)
+{
+    enum { BASELINE_FRAME = 0xC0, SIZE_IN_FRAME = 5 };
+    uint8_t *segment = header + 2;
+    while (segment[1] != BASELINE_FRAME)
+        segment += 2 + gi_big16(segment + 2);
+    const uint8_t size[] = {(uint8_t)(height >> 8), (uint8_t)height, (uint8_t)(width >> 8), (uint8_t)width};
+    memcpy(segment + SIZE_IN_FRAME, size, sizeof size);
 }

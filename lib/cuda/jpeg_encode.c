@@ -1,0 +1,158 @@
+/* The host's side of writing JPEGs on the GPU. It waits once to learn the sizes of the scans, and once for the scans.
+ */
+#include "jpeg_encode.h"
+#include "codecs.h"
+#include "device.h"
+#include "formats/jpeg_write.h"
+
+/* Photographs at quality 95 need about half of this. A batch that needs more is coded again, with what it needs. */
+enum { POOL_WORDS_A_BLOCK = 8 };
+
+/* A header and its tables, which jobs that differ only in size share. */
+struct style {
+    const gpuimg_encoding *job;
+    struct gi_output header;
+};
+
+struct encoder {
+    struct gi_jpeg_batch batch;
+    struct gi_jpeg_picture *pictures;
+    struct gi_jpeg_extent *scans;
+    struct style *styles;
+    struct gi_jpeg_tables *tables; /* of each style */
+    unsigned style_count;
+};
+
+static bool same_style(const gpuimg_encoding *a, const gpuimg_encoding *b)
+{
+    return a->quality == b->quality && a->image.channels == b->image.channels && a->profile.size == b->profile.size &&
+           (!a->profile.size || !memcmp(a->profile.data, b->profile.data, a->profile.size));
+}
+
+static int find_style(gpuimg_ctx *cx, struct encoder *encoder, const gpuimg_encoding *job, unsigned *index)
+{
+    enum { SEARCHED = 8 };
+    for (unsigned age = 1; age <= GI_MIN(encoder->style_count, SEARCHED); age++) {
+        *index = encoder->style_count - age;
+        if (same_style(encoder->styles[*index].job, job))
+            return GPUIMG_OK;
+    }
+    *index = encoder->style_count++;
+    encoder->styles[*index] = (struct style){.job = job};
+    return gi_jpeg_write_header(cx, job, &encoder->styles[*index].header, &encoder->tables[*index]);
+}
+
+static int add_picture(gpuimg_ctx *cx, struct encoder *encoder, const gpuimg_encoding *job)
+{
+    struct gi_jpeg_batch *batch = &encoder->batch;
+    const gpuimg_image *image = &job->image;
+    const int mcus = gi_jpeg_mcus(image->width, image->channels) * gi_jpeg_mcus(image->height, image->channels);
+    struct gi_jpeg_picture *picture = &encoder->pictures[batch->picture_count++];
+    *picture = (struct gi_jpeg_picture){.pixels = image->data,
+                                        .stride = image->stride,
+                                        .width = image->width,
+                                        .height = image->height,
+                                        .channels = image->channels,
+                                        .first_run = batch->run_count,
+                                        .runs = GI_DIV_UP(mcus, gi_jpeg_run_mcus(image->channels))};
+    batch->run_count += picture->runs;
+    batch->pool_capacity += (uint64_t)picture->runs * GI_JPEG_RUN_BLOCKS * POOL_WORDS_A_BLOCK;
+    return find_style(cx, encoder, job, &picture->tables);
+}
+
+/* Sends the plan in one copy, which also clears the counters in it. The mailbox has room for the reply behind it. */
+static int send_plan(gpuimg_ctx *cx, struct encoder *encoder)
+{
+    struct gi_jpeg_batch *batch = &encoder->batch;
+    const size_t pictures_at = sizeof *batch->totals;
+    const size_t tables_at = pictures_at + batch->picture_count * sizeof *batch->pictures;
+    const size_t size = tables_at + encoder->style_count * sizeof *batch->tables;
+    char *mailbox =
+        gi_cuda_mailbox(cx, size + sizeof *batch->pool_needed + batch->picture_count * sizeof *batch->scans);
+    char *plan = mailbox ? gi_alloc(cx, cx->device, size) : NULL;
+    if (!plan)
+        return cx->status;
+    memset(mailbox, 0, pictures_at);
+    memcpy(mailbox + pictures_at, encoder->pictures, tables_at - pictures_at);
+    memcpy(mailbox + tables_at, encoder->tables, size - tables_at);
+    batch->totals = (void *)plan;
+    batch->pictures = (void *)(plan + pictures_at);
+    batch->tables = (void *)(plan + tables_at);
+    batch->pool_needed = (void *)(mailbox + size);
+    batch->scans = (void *)(batch->pool_needed + 1);
+    return gi_cuda_copy(cx, plan, size, mailbox, size, size, 1, false);
+}
+
+static int code_and_measure(gpuimg_ctx *cx, struct encoder *encoder)
+{
+    struct gi_jpeg_batch *batch = &encoder->batch;
+    if (!(batch->runs = gi_alloc(cx, cx->device, batch->run_count * sizeof *batch->runs)))
+        return cx->status;
+    for (;;) {
+        if (!(batch->pool = gi_alloc(cx, cx->device, batch->pool_capacity * sizeof *batch->pool)))
+            return cx->status;
+        GI_TRY(send_plan(cx, encoder));
+        GI_TRY(gi_jpeg_code_runs_gpu(cx, batch));
+        GI_TRY(gi_jpeg_measure_scans_gpu(cx, batch));
+        GI_TRY(gi_cuda_wait(cx));
+        if (*batch->pool_needed <= batch->pool_capacity)
+            break;
+        batch->pool_capacity = *batch->pool_needed;
+        gpuimg_free(cx, batch->pool);
+    }
+    memcpy(encoder->scans, batch->scans, batch->picture_count * sizeof *batch->scans);
+    return GPUIMG_OK;
+}
+
+/* The copy engine brings them, since a kernel that wrote across the bus would hold its multiprocessors meanwhile. */
+static int fetch_scans(gpuimg_ctx *cx, const struct encoder *encoder, const uint8_t **scans)
+{
+    size_t size = 0;
+    for (unsigned i = 0; i < encoder->batch.picture_count; i++)
+        size += encoder->scans[i].size;
+    uint8_t *mailbox = gi_cuda_mailbox(cx, size);
+    uint8_t *written = mailbox ? gi_alloc(cx, cx->device, size) : NULL;
+    if (!written)
+        return cx->status;
+    *scans = mailbox;
+    GI_TRY(gi_jpeg_write_scans_gpu(cx, &encoder->batch, written));
+    return gi_cuda_copy(cx, mailbox, size, written, size, size, 1, true);
+}
+
+static int assemble(gpuimg_ctx *cx, const struct gi_output *header, gpuimg_bytes scan, gpuimg_encoding *job)
+{
+    static const uint8_t end_of_image[] = {0xFF, 0xD9};
+    const size_t size = header->size + scan.size + sizeof end_of_image;
+    uint8_t *file = gpuimg_malloc(cx, size);
+    if (!file)
+        return cx->status;
+    memcpy(file, header->data, header->size);
+    gi_jpeg_set_header_size(file, job->image.width, job->image.height);
+    memcpy(file + header->size, scan.data, scan.size);
+    memcpy(file + header->size + scan.size, end_of_image, sizeof end_of_image);
+    job->file = (gpuimg_bytes){file, size};
+    return GPUIMG_OK;
+}
+
+int gi_encode_jpegs_gpu(gpuimg_ctx *cx, gpuimg_encoding *jobs, size_t count)
+{
+    if (!count)
+        return GPUIMG_OK;
+    struct encoder encoder = {0};
+    if (!(encoder.pictures = gpuimg_malloc(cx, count * sizeof *encoder.pictures)) ||
+        !(encoder.scans = gpuimg_malloc(cx, count * sizeof *encoder.scans)) ||
+        !(encoder.styles = gpuimg_malloc(cx, count * sizeof *encoder.styles)) ||
+        !(encoder.tables = gpuimg_malloc(cx, count * sizeof *encoder.tables)))
+        return cx->status;
+    for (size_t i = 0; i < count; i++)
+        GI_TRY(add_picture(cx, &encoder, &jobs[i]));
+
+    const uint8_t *scans = NULL;
+    GI_TRY(code_and_measure(cx, &encoder));
+    GI_TRY(fetch_scans(cx, &encoder, &scans));
+    for (size_t i = 0; i < count; i++) {
+        const gpuimg_bytes scan = {scans + encoder.scans[i].start, encoder.scans[i].size};
+        GI_TRY(assemble(cx, &encoder.styles[encoder.pictures[i].tables].header, scan, &jobs[i]));
+    }
+    return GPUIMG_OK;
+}

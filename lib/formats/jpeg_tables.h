@@ -1,0 +1,24 @@
+/* The tables that a JPEG's header announces, in the form that a coder of its scan wants. */
+#ifndef GI_JPEG_TABLES_H
+#define GI_JPEG_TABLES_H
+
+#include <stdint.h>
+
+/* For 8 times the table's entry, since the DCT leaves its results that much too large. */
+struct gi_jpeg_divisor {
+    uint32_t half, reciprocal; /* the second is 2^32 over the divisor, rounded up */
+};
+
+/* A symbol's entry is its code, then zeros in place of the bits of its value, then the length of both in 5 bits. */
+enum { GI_JPEG_LENGTH_BITS = 5 };
+
+struct gi_jpeg_component_tables {
+    struct gi_jpeg_divisor divisors[64]; /* in reading order */
+    uint32_t dc[16], ac[256];
+};
+
+struct gi_jpeg_tables {
+    struct gi_jpeg_component_tables luma, chroma;
+};
+
+#endif
