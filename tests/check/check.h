@@ -8,23 +8,37 @@
 
 #define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
 
-enum { MAX_INPUTS = 4, TEXT_SIZE = 600 };
+enum { MAX_INPUTS = 4, NAME_SIZE = 160, TEXT_SIZE = 600 };
 
 /* An input's whole block, padding and guard bytes included, and a host copy of what was put there. */
 struct input {
     gpuimg_image block, original;
 };
 
-/* A case sets the image or the keypoints. */
+/* What became of one job of a call that takes many, on the host. */
+struct outcome {
+    char name[NAME_SIZE];
+    bool may_fail;
+    bool needs_gpu, on_gpu; /* whether a GPU context must do the work itself, and whether it did */
+    int status;
+    char message[GPUIMG_MESSAGE_SIZE];
+    gpuimg_image image;
+    gpuimg_bytes bytes;
+};
+
+/* A case sets the image, the keypoints or the outcomes. */
 struct result {
     gpuimg_image image;
     gpuimg_keypoints keypoints;
+    const struct outcome *outcomes;
+    int outcome_count;
     double tolerance; /* how far the GPU's samples may lie from these; 0 for the same bytes */
 };
 
 /* One run of a case on one device. */
 struct trial {
     gpuimg_ctx *cx;
+    int seed;
     uint64_t random; /* the generator's state */
     bool quick;
     const struct result *expected; /* the CPU's result, once it is known */
@@ -42,7 +56,7 @@ struct check_case {
 
 /* Each list ends with an empty case. */
 extern const struct check_case filter_cases[], edge_cases[], corner_cases[], orb_cases[], pixel_cases[], surf_cases[];
-extern const struct check_case match_cases[], track_cases[], fft_cases[];
+extern const struct check_case match_cases[], track_cases[], fft_cases[], codec_cases[];
 
 /* Numbers. Ranges include both ends. */
 int draw_int(struct trial *t, int low, int high);

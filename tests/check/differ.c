@@ -81,8 +81,45 @@ static bool keypoints_differ(const gpuimg_keypoints *cpu, const gpuimg_keypoints
     return true;
 }
 
+static bool bytes_differ(gpuimg_bytes cpu, gpuimg_bytes gpu, char *why)
+{
+    size_t i = 0;
+    while (i < cpu.size && i < gpu.size && cpu.data[i] == gpu.data[i])
+        i++;
+    snprintf(why, TEXT_SIZE, "%zu bytes on the CPU, %zu on the GPU; byte %zu differs", cpu.size, gpu.size, i);
+    return i < cpu.size || i < gpu.size;
+}
+
+static bool outcome_differs(const struct outcome *cpu, const struct outcome *gpu, char *why)
+{
+    if (cpu->status != gpu->status || strcmp(cpu->message, gpu->message) != 0 || (cpu->status && !cpu->may_fail))
+        snprintf(why, TEXT_SIZE, "CPU: status %d, '%.180s'; GPU: status %d, '%.180s'", cpu->status, cpu->message,
+                 gpu->status, gpu->message);
+    else if (gpu->needs_gpu && !gpu->on_gpu)
+        snprintf(why, TEXT_SIZE, "the GPU left it to the CPU");
+    else
+        return bytes_differ(cpu->bytes, gpu->bytes, why) ||
+               (cpu->image.data &&
+                results_differ(&(struct result){.image = cpu->image}, &(struct result){.image = gpu->image}, why));
+    return true;
+}
+
+static bool outcomes_differ(const struct result *cpu, const struct result *gpu, char *why)
+{
+    int count = 0;
+    char how[TEXT_SIZE];
+    for (int i = 0; i < cpu->outcome_count; i++)
+        if (outcome_differs(&cpu->outcomes[i], &gpu->outcomes[i], how) && count++ == 0)
+            snprintf(why, TEXT_SIZE, "job %d (%s): %.400s", i, cpu->outcomes[i].name, how);
+    if (count > 1)
+        snprintf(why + strlen(why), TEXT_SIZE - strlen(why), "; and %d more jobs", count - 1);
+    return count;
+}
+
 bool results_differ(const struct result *cpu, const struct result *gpu, char *why)
 {
+    if (cpu->outcomes)
+        return outcomes_differ(cpu, gpu, why);
     if (!same_shape(&cpu->image, &gpu->image) || !same_header(&cpu->keypoints, &gpu->keypoints)) {
         snprintf(why, TEXT_SIZE, "the results have different shapes or types");
         return true;

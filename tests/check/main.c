@@ -59,9 +59,8 @@ static void run_side(const struct check_case *c, struct side *side)
     gpuimg_reset(cx);
     gpuimg_set_threads(cx, draw_int(&side->trial, 1, 2));
     side->status = c->run(&side->trial, &out);
-    side->result.keypoints = out.keypoints;
-    side->result.tolerance = out.tolerance;
-    if (!side->status && !out.keypoints.points)
+    side->result = out;
+    if (!side->status && !out.keypoints.points && !out.outcomes)
         side->status = gpuimg_copy(cx, &out.image, GPUIMG_CPU, &side->result.image);
 }
 
@@ -100,7 +99,8 @@ struct rival {
 static void run_trial(const struct check_case *c, int seed, gpuimg_ctx *on_cpu, gpuimg_ctx *on_gpu,
                       pthread_barrier_t *start)
 {
-    struct side cpu = {.trial = {.cx = on_cpu, .random = (uint64_t)seed, .quick = options.quick}}, gpu = cpu;
+    struct side cpu = {.trial = {.cx = on_cpu, .seed = seed, .random = (uint64_t)seed, .quick = options.quick}},
+                gpu = cpu;
     run_side(c, &cpu);
     if (cpu.result.keypoints.points)
         describe(&cpu.trial, " finds %zu", cpu.result.keypoints.count);
@@ -191,8 +191,8 @@ static int number(const char *text, long low, long high)
 
 static void gather_cases(void)
 {
-    const struct check_case *const lists[] = {track_cases, fft_cases, match_cases, filter_cases, corner_cases,
-                                              surf_cases,  orb_cases, edge_cases,  pixel_cases};
+    const struct check_case *const lists[] = {codec_cases,  track_cases, fft_cases, match_cases, filter_cases,
+                                              corner_cases, surf_cases,  orb_cases, edge_cases,  pixel_cases};
     for (int i = 0; i < LENGTH(lists); i++) {
         for (const struct check_case *c = lists[i]; c->name; c++) {
             if (check_case_count == MAX_CASES)
