@@ -1,0 +1,177 @@
+/* Deflates filtered rows, a block to a strip. Bound by finding the tokens, which is done three times rather than
+ * keeping them: to count them, to learn where each thread's bits start, and to write those bits. */
+#include "png_encode.cuh"
+
+constexpr int THREADS = GI_PNG_STRIP / GI_PNG_PIECE;
+
+/* The values of the block's earlier threads, combined; 0 must change nothing. */
+template <class Combine>
+static __device__ __forceinline__ int combine_earlier(int value, int (&of_warps)[WARP], Combine combine)
+{
+    const unsigned lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    auto scan = [&](int own) {
+        for (unsigned gap = 1; gap < WARP; gap *= 2) {
+            const int earlier = __shfl_up_sync(ALL_LANES, own, gap);
+            own = combine(own, lane >= gap ? earlier : 0);
+        }
+        return own;
+    };
+    value = scan(value);
+    if (lane == WARP - 1)
+        of_warps[warp] = value;
+    __syncthreads();
+    const int warps = __shfl_sync(ALL_LANES, scan(lane < warp ? of_warps[lane] : 0), WARP - 1);
+    const int lanes = __shfl_up_sync(ALL_LANES, value, 1);
+    return combine(warps, lane ? lanes : 0);
+}
+
+static __device__ __forceinline__ int change_before(const Piece &piece)
+{
+    __shared__ int changes[WARP];
+    return combine_earlier(piece.last_change(), changes, [](int a, int b) { return max(a, b); });
+}
+
+/* The block's strip. */
+struct StripBytes {
+    const uint8_t *data;
+    int size;
+    bool last;
+
+    __device__ StripBytes(const gi_png_batch &batch, const uint8_t *filtered)
+    {
+        const gi_png_picture &picture = picture_with<&gi_png_place::strip>(batch, blockIdx.x);
+        const size_t first = (blockIdx.x - picture.start.strip) * GI_PNG_STRIP;
+        const size_t rest = gi_png_filtered_size(&picture.image) - first;
+        data = filtered + picture.start.filtered + first;
+        last = rest <= GI_PNG_STRIP;
+        size = last ? (int)rest : GI_PNG_STRIP;
+    }
+
+    __device__ Piece own_piece() const
+    {
+        const int first = threadIdx.x * GI_PNG_PIECE, rest = max(size - first, 0);
+        return {reinterpret_cast<const uint64_t *>(data + min(first, size) / 8 * 8), first,
+                min(rest, (int)GI_PNG_PIECE), rest && rest <= GI_PNG_PIECE};
+    }
+};
+
+static __global__ void __launch_bounds__(THREADS)
+    count_tokens(gi_png_batch batch, const uint8_t *filtered, Strip *strips)
+{
+    __shared__ unsigned counts[SYMBOLS];
+    Strip &strip = strips[blockIdx.x];
+    const StripBytes bytes(batch, filtered);
+    const Piece piece = bytes.own_piece();
+    if (threadIdx.x < SYMBOLS)
+        counts[threadIdx.x] = 0;
+    __syncthreads();
+    piece.each_token(change_before(piece), [&](Token token) { atomicAdd(&counts[token.symbol], 1U); });
+
+    unsigned sum = 0, weighted_sum = 0;
+    piece.each_byte([&](int byte, int place) {
+        sum += byte;
+        weighted_sum += byte * (bytes.size - place);
+    });
+    sum = warp_total(sum);
+    weighted_sum = warp_total(weighted_sum % ADLER_MODULUS);
+    if (threadIdx.x % WARP == 0) {
+        atomicAdd(&strip.sum, sum);
+        atomicAdd(&strip.weighted_sum, weighted_sum);
+    }
+    __syncthreads();
+    if (threadIdx.x < SYMBOLS)
+        strip.counts[threadIdx.x] = counts[threadIdx.x];
+    if (threadIdx.x == 0) {
+        strip.size = bytes.size;
+        strip.last = bytes.last;
+    }
+}
+
+/* A warp lays a picture's strips end to end, and puts zlib's header and checksum around them. */
+static __global__ void __launch_bounds__(WARP) place_strips(gi_png_batch batch, Strip *strips)
+{
+    const gi_png_picture picture = batch.pictures[blockIdx.x];
+    const size_t count = gi_png_strip_count(&picture.image), size = gi_png_filtered_size(&picture.image);
+    size_t end = picture.start.stream + GI_PNG_ZLIB_HEADER;
+    unsigned long long sum = 0, weighted_sum = 0;
+    strips += picture.start.strip;
+    for (size_t first = 0; first < count; first += WARP) {
+        const size_t i = first + threadIdx.x;
+        const unsigned own = i < count ? strips[i].coded_size : 0, up_to_own = warp_prefix_sum(own);
+        if (i < count) {
+            Strip &strip = strips[i];
+            const size_t after = size - i * GI_PNG_STRIP - strip.size;
+            strip.start = end + up_to_own - own;
+            sum += strip.sum;
+            weighted_sum += (strip.weighted_sum + after % ADLER_MODULUS * strip.sum) % ADLER_MODULUS;
+        }
+        end += __shfl_sync(ALL_LANES, up_to_own, WARP - 1);
+    }
+    const unsigned low = (1 + warp_total(sum)) % ADLER_MODULUS,
+                   high = (size + warp_total(weighted_sum)) % ADLER_MODULUS;
+    if (threadIdx.x == 0) {
+        batch.streams[picture.start.stream] = 0x78;     /* deflate, with a window of 32 KiB */
+        batch.streams[picture.start.stream + 1] = 0x01; /* the fastest kind */
+        for (int k = 0; k < GI_PNG_ZLIB_TRAILER; k++)
+            batch.streams[end++] = (uint8_t)((high << 16 | low) >> (24 - 8 * k));
+        batch.stream_sizes[blockIdx.x] = end - picture.start.stream;
+    }
+}
+
+static __device__ __forceinline__ void store_piece(uint8_t *streams, const Strip &strip, const Piece &piece)
+{
+    BitWriter out(streams, 8 * (strip.start + (piece.first ? GI_PNG_STORED_HEADER + piece.first : 0)));
+    if (!piece.first)
+        out.put_stored_header(strip.last, strip.size);
+    piece.each_byte([&](int byte, int) { out.put(byte, 8); });
+    out.finish();
+}
+
+static __global__ void __launch_bounds__(THREADS)
+    write_strips(gi_png_batch batch, const uint8_t *filtered, const Strip *strips)
+{
+    __shared__ Code codes[SYMBOLS];
+    __shared__ int bits_of_warps[WARP];
+    const Strip &strip = strips[blockIdx.x];
+    const Piece piece = StripBytes(batch, filtered).own_piece();
+    if (strip.stored) {
+        if (piece.size)
+            store_piece(batch.streams, strip, piece);
+        return;
+    }
+    if (threadIdx.x < SYMBOLS)
+        codes[threadIdx.x] = strip.codes[threadIdx.x];
+    if (threadIdx.x < HEADER_WORDS) {
+        BitWriter header(batch.streams, 8 * strip.start + 32 * threadIdx.x);
+        if (const uint32_t word = strip.header[threadIdx.x])
+            header.put(word, 32);
+        header.finish();
+    }
+    __syncthreads();
+
+    const int change = change_before(piece);
+    int bits = 0;
+    piece.each_token(change, [&](Token token) { bits += codes[token.symbol].length + token.extra_bits; });
+    const int earlier = combine_earlier(bits, bits_of_warps, [](int a, int b) { return a + b; });
+
+    BitWriter out(batch.streams, 8 * strip.start + strip.header_bits + earlier);
+    piece.each_token(change, [&](Token token) { out.put(codes, token); });
+    if (piece.ends_strip && !strip.last)
+        out.put_stored_header(false, 0);
+    out.finish();
+}
+
+int gi_png_streams_gpu(gpuimg_ctx *cx, const gi_png_batch *batch)
+{
+    const size_t count = batch->end.strip;
+    uint8_t *filtered;
+    GI_TRY(allocate(cx, filtered, batch->end.filtered));
+    auto *strips = static_cast<Strip *>(gi_cuda_zeros(cx, count * sizeof(Strip)));
+    if (!strips)
+        return cx->status;
+    GI_TRY(filter_png_rows(cx, *batch, filtered));
+    GI_TRY(launch(cx, count_tokens, {count, THREADS}, *batch, filtered, strips));
+    GI_TRY(design_png_codes(cx, strips, count));
+    GI_TRY(launch(cx, place_strips, {batch->count, WARP}, *batch, strips));
+    return launch(cx, write_strips, {count, THREADS}, *batch, filtered, strips);
+}

@@ -1,0 +1,177 @@
+/* From each strip's counts, its Huffman code, the block header that describes the code, and its size. Bound by the
+ * steps that one thread must take in turn, so a strip has only a warp, and all strips run at once. */
+#include "png_encode.cuh"
+
+constexpr int REPEAT_LAST = 16, FEW_ZEROS = 17, MANY_ZEROS = 18;
+
+/* The leaves come first, lightest first; then the joints in the order of their making, which is by weight too. */
+struct Tree {
+    unsigned weights[2 * SYMBOLS];
+    uint16_t parents[2 * SYMBOLS];
+    uint16_t symbols[SYMBOLS];
+};
+
+/* Returns the number of leaves, which are the symbols that occur. */
+static __device__ int sort_leaves(Tree &tree, const unsigned *counts, int symbols)
+{
+    int leaves = 0;
+    for (int symbol = threadIdx.x; symbol < symbols; symbol += WARP) {
+        const unsigned count = counts[symbol];
+        if (!count)
+            continue;
+        int rank = 0;
+        for (int other = 0; other < symbols; other++)
+            rank += counts[other] && counts[other] < count + (other < symbol);
+        tree.symbols[rank] = (uint16_t)symbol;
+        leaves++;
+    }
+    __syncthreads();
+    return warp_total(leaves);
+}
+
+static __device__ void join_leaves(Tree &tree, int leaves)
+{
+    int leaf = 0, joint = leaves;
+    for (int next = leaves; next < 2 * leaves - 1; next++) {
+        unsigned weight = 0;
+        for (int child = 0; child < 2; child++) {
+            const bool takes_leaf = leaf < leaves && (joint == next || tree.weights[leaf] <= tree.weights[joint]);
+            const int lightest = takes_leaf ? leaf++ : joint++;
+            tree.parents[lightest] = (uint16_t)next;
+            weight += tree.weights[lightest];
+        }
+        tree.weights[next] = weight;
+    }
+}
+
+/* Two symbols at least must occur, and the others' lengths must be 0 already. While the tree is too deep, the lowest
+ * counts are raised, which keeps their order. */
+static __device__ void find_lengths(Tree &tree, const unsigned *counts, int symbols, int limit, uint8_t *lengths)
+{
+    const int leaves = sort_leaves(tree, counts, symbols), root = 2 * leaves - 2;
+    for (unsigned lowest = 1;; lowest *= 2) {
+        for (int leaf = threadIdx.x; leaf < leaves; leaf += WARP)
+            tree.weights[leaf] = max(counts[tree.symbols[leaf]], lowest);
+        __syncthreads();
+        if (threadIdx.x == 0)
+            join_leaves(tree, leaves);
+        __syncthreads();
+        bool too_deep = false;
+        for (int leaf = threadIdx.x; leaf < leaves; leaf += WARP) {
+            int depth = 0;
+            for (int node = leaf; node != root; node = tree.parents[node])
+                depth++;
+            lengths[tree.symbols[leaf]] = (uint8_t)depth;
+            too_deep |= depth > limit;
+        }
+        if (!__syncthreads_or(too_deep))
+            return;
+    }
+}
+
+/* A canonical code, read as a binary fraction, is the sum of 2^-length over the codes that come before it. */
+static __device__ void assign_codes(const uint8_t *lengths, int symbols, Code *codes)
+{
+    for (int symbol = threadIdx.x; symbol < symbols; symbol += WARP) {
+        const int length = lengths[symbol];
+        if (!length)
+            continue;
+        unsigned fraction = 0;
+        for (int other = 0; other < symbols; other++)
+            if (lengths[other] && lengths[other] < length + (other < symbol))
+                fraction += 1U << (32 - lengths[other]);
+        codes[symbol] = {(uint16_t)__brev(fraction), (uint16_t)length};
+    }
+}
+
+/* The lengths as the header gives them, with their runs. */
+template <class Visit>
+static __device__ void each_length_token(const uint8_t *lengths, int count, Visit visit)
+{
+    for (int i = 0; i < count;) {
+        const int length = lengths[i];
+        const int longest = min(count - i, !length ? 138 : i && lengths[i - 1] == length ? 6 : 1);
+        int run = 1;
+        while (run < longest && lengths[i + run] == length)
+            run++;
+        visit(run < 3    ? Token{length}
+              : length   ? Token{REPEAT_LAST, run - 3U, 2}
+              : run < 11 ? Token{FEW_ZEROS, run - 3U, 3}
+                         : Token{MANY_ZEROS, run - 11U, 7});
+        i += run < 3 ? 1 : run;
+    }
+}
+
+/* Returns its size in bits. `lengths` has those of the distances after those of the `used` symbols. */
+static __device__ unsigned write_header(Strip &strip, const uint8_t *lengths, int used, const Code *length_codes)
+{
+    static constexpr uint8_t order[LENGTH_SYMBOLS] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
+    int listed = LENGTH_SYMBOLS;
+    while (!length_codes[order[listed - 1]].length)
+        listed--;
+    BitWriter out(strip.header, 0);
+    out.put(DYNAMIC_BLOCK | strip.last, BLOCK_TYPE_BITS);
+    out.put((used - FIRST_MATCH) | (DISTANCE_CODES - 1) << 5 | (listed - 4) << 10, 14);
+    for (int i = 0; i < listed; i++)
+        out.put(length_codes[order[i]].length, 3);
+    unsigned bits = BLOCK_TYPE_BITS + 14 + 3 * listed;
+    each_length_token(lengths, used + DISTANCE_CODES, [&](Token token) {
+        out.put(length_codes, token);
+        bits += length_codes[token.symbol].length + token.extra_bits;
+    });
+    out.finish();
+    return bits;
+}
+
+static __global__ void __launch_bounds__(WARP) design_codes(Strip *strips)
+{
+    __shared__ Tree tree;
+    __shared__ unsigned counts[SYMBOLS], length_counts[WARP];
+    __shared__ uint8_t lengths[SYMBOLS + DISTANCE_CODES], length_lengths[WARP];
+    __shared__ Code length_codes[WARP];
+    Strip &strip = strips[blockIdx.x];
+    for (int symbol = threadIdx.x; symbol < SYMBOLS; symbol += WARP) {
+        counts[symbol] = strip.counts[symbol];
+        lengths[symbol] = 0;
+    }
+    length_counts[threadIdx.x] = length_lengths[threadIdx.x] = 0;
+    length_codes[threadIdx.x] = {};
+    __syncthreads();
+
+    /* A strip starts with a literal and ends with END_OF_BLOCK, which makes two symbols. */
+    find_lengths(tree, counts, SYMBOLS, LONGEST_CODE, lengths);
+    assign_codes(lengths, SYMBOLS, strip.codes);
+    unsigned bits = 0;
+    for (int symbol = threadIdx.x; symbol < SYMBOLS; symbol += WARP)
+        bits += counts[symbol] * (lengths[symbol] + bits_after(symbol));
+    bits = warp_total(bits);
+    __syncthreads();
+
+    /* The distances have length 1, and not all the symbols can, which makes two again. */
+    int used = SYMBOLS;
+    if (threadIdx.x == 0) {
+        while (!lengths[used - 1])
+            used--;
+        for (int i = 0; i < DISTANCE_CODES; i++)
+            lengths[used + i] = 1;
+        each_length_token(lengths, used + DISTANCE_CODES, [&](Token token) { length_counts[token.symbol]++; });
+    }
+    __syncthreads();
+    find_lengths(tree, length_counts, LENGTH_SYMBOLS, LONGEST_LENGTH_CODE, length_lengths);
+    assign_codes(length_lengths, LENGTH_SYMBOLS, length_codes);
+    __syncthreads();
+
+    if (threadIdx.x == 0) {
+        strip.header_bits = write_header(strip, lengths, used, length_codes);
+        /* An empty stored block brings the next strip to a whole byte. */
+        bits += strip.header_bits + (strip.last ? 0 : BLOCK_TYPE_BITS + 32);
+        const unsigned coded = GI_DIV_UP(bits, 8), stored = GI_PNG_STORED_HEADER + strip.size;
+        strip.stored = stored <= coded;
+        strip.coded_size = min(coded, stored);
+    }
+}
+
+int design_png_codes(gpuimg_ctx *cx, Strip *strips, size_t count)
+{
+    return launch(cx, design_codes, {count, WARP}, strips);
+}

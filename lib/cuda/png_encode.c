@@ -1,0 +1,141 @@
+/* PNG files around the streams that the GPU makes. The first wait is for the streams' sizes, so that the host holds
+ * only what was produced; the second is for their bytes, which go straight to their places in the files. */
+#include "png_encode.h"
+#include "codecs.h"
+#include "device.h"
+#include "formats/formats.h"
+
+#include <string.h>
+#include <zlib.h>
+
+enum {
+    CHUNK_HEADER = 8, /* the length and the type */
+    CHUNK_OVERHEAD = CHUNK_HEADER + 4,
+    IHDR_SIZE = 13,
+    IDAT_SIZE = 4 << 20, /* some readers refuse any chunk of over 8,000,000 bytes */
+};
+
+static const uint8_t signature[] = {0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'};
+
+static void put_big32(uint8_t *to, size_t value)
+{
+    const uint32_t swapped = __builtin_bswap32((uint32_t)value);
+    memcpy(to, &swapped, sizeof swapped);
+}
+
+/* Leaves room for the data and the CRC, moves `*end` past them, and returns where the data goes. */
+static uint8_t *add_chunk(uint8_t **end, const char type[4], size_t size)
+{
+    uint8_t *chunk = *end;
+    put_big32(chunk, size);
+    memcpy(chunk + 4, type, 4);
+    *end += CHUNK_OVERHEAD + size;
+    return chunk + CHUNK_HEADER;
+}
+
+static void describe(const gpuimg_image *image, uint8_t ihdr[IHDR_SIZE])
+{
+    static const uint8_t colour_types[] = {0, 4, 2, 6};
+    memset(ihdr, 0, IHDR_SIZE);
+    put_big32(ihdr, image->width);
+    put_big32(ihdr + 4, image->height);
+    ihdr[8] = (uint8_t)(8 * gi_type_size(image->type));
+    ihdr[9] = colour_types[image->channels - 1];
+}
+
+/* The data of an iCCP chunk; empty if there is no profile, or no chunk could hold it. */
+static int pack_profile(gpuimg_ctx *cx, gpuimg_bytes profile, gpuimg_bytes *iccp)
+{
+    static const char name_and_method[] = "ICC profile\0";
+    uLongf size = compressBound(profile.size);
+    *iccp = (gpuimg_bytes){0};
+    if (!profile.size || sizeof name_and_method + size > INT32_MAX)
+        return GPUIMG_OK;
+    uint8_t *data = gi_alloc(cx, GPUIMG_CPU, sizeof name_and_method + size);
+    if (!data)
+        return cx->status;
+    memcpy(data, name_and_method, sizeof name_and_method);
+    if (compress(data + sizeof name_and_method, &size, profile.data, profile.size) != Z_OK)
+        return gi_fail(cx, GPUIMG_NOMEM, "out of memory; free some");
+    *iccp = (gpuimg_bytes){data, sizeof name_and_method + size};
+    return GPUIMG_OK;
+}
+
+/* Writes all but the CRCs, and queues the copying of `stream` from the GPU. */
+static int start_file(gpuimg_ctx *cx, gpuimg_encoding *job, gpuimg_bytes stream)
+{
+    gpuimg_bytes iccp;
+    GI_TRY(pack_profile(cx, job->profile, &iccp));
+    const size_t chunks = 2 + (iccp.size > 0) + GI_DIV_UP(stream.size, IDAT_SIZE);
+    const size_t size = sizeof signature + chunks * CHUNK_OVERHEAD + IHDR_SIZE + iccp.size + stream.size;
+    uint8_t *file = gi_alloc(cx, GPUIMG_CPU, size);
+    if (!file)
+        return cx->status;
+    job->file = (gpuimg_bytes){file, size};
+    gi_note_transfer(cx, file);
+
+    uint8_t *end = mempcpy(file, signature, sizeof signature);
+    describe(&job->image, add_chunk(&end, "IHDR", IHDR_SIZE));
+    if (iccp.size)
+        memcpy(add_chunk(&end, "iCCP", iccp.size), iccp.data, iccp.size);
+    for (size_t done = 0; done < stream.size; done += IDAT_SIZE) {
+        const size_t part = GI_MIN(stream.size - done, (size_t)IDAT_SIZE);
+        GI_TRY(gi_cuda_copy(cx, add_chunk(&end, "IDAT", part), part, stream.data + done, part, part, 1, false));
+    }
+    add_chunk(&end, "IEND", 0);
+    return GPUIMG_OK;
+}
+
+static void finish_file(gpuimg_bytes file)
+{
+    for (uint8_t *chunk = (uint8_t *)file.data + sizeof signature; chunk < file.data + file.size;) {
+        const size_t size = gi_big32(chunk);
+        put_big32(chunk + CHUNK_HEADER + size, gi_crc32(0, chunk + 4, 4 + size));
+        chunk += CHUNK_OVERHEAD + size;
+    }
+}
+
+/* Returns where the last picture ends. */
+static struct gi_png_place lay_out(const gpuimg_encoding *jobs, size_t count, struct gi_png_picture *pictures)
+{
+    struct gi_png_place next = {0};
+    for (size_t i = 0; i < count; i++) {
+        const gpuimg_image *image = &jobs[i].image;
+        pictures[i] = (struct gi_png_picture){*image, next};
+        next.row += image->height;
+        next.strip += gi_png_strip_count(image);
+        next.filtered += GI_ROUND_UP(gi_png_filtered_size(image), GI_PNG_PIECE);
+        next.stream += GI_ROUND_UP(gi_png_stream_bound(image), GI_PNG_PIECE);
+    }
+    return next;
+}
+
+int gi_encode_pngs_gpu(gpuimg_ctx *cx, gpuimg_encoding *jobs, size_t count)
+{
+    if (!count)
+        return GPUIMG_OK;
+    const size_t table_size = count * sizeof(struct gi_png_picture);
+    struct gi_png_picture *pictures = gi_cuda_mailbox(cx, table_size + count * sizeof(size_t));
+    void *table = pictures ? gi_alloc(cx, cx->device, table_size) : NULL;
+    if (!table)
+        return cx->status;
+    struct gi_png_batch batch = {.pictures = table,
+                                 .count = count,
+                                 .end = lay_out(jobs, count, pictures),
+                                 .stream_sizes = (size_t *)(pictures + count)};
+    batch.streams = gi_cuda_zeros(cx, batch.end.stream);
+    if (!batch.streams)
+        return cx->status;
+    GI_TRY(gi_cuda_copy(cx, table, table_size, pictures, table_size, table_size, 1, false));
+
+    /* Both waits follow a failure too, since what is queued uses host memory that is about to be reused. */
+    int status = gi_png_streams_gpu(cx, &batch);
+    GI_TRY(gi_cuda_wait(cx));
+    for (size_t i = 0; i < count && !status; i++)
+        status =
+            start_file(cx, &jobs[i], (gpuimg_bytes){batch.streams + pictures[i].start.stream, batch.stream_sizes[i]});
+    GI_TRY(gi_cuda_wait(cx));
+    for (size_t i = 0; i < count && !status; i++)
+        finish_file(jobs[i].file);
+    return status;
+}

@@ -1,0 +1,60 @@
+/* The zlib streams of PNG files (RFC 1950, 1951 and 2083), made on the GPU. Each row takes the filter that leaves the
+ * least sum of magnitudes. The filtered bytes are cut into strips, and each strip is one deflate block that ends on a
+ * whole byte. Its only matches are runs, at distance 1: a photograph's residues have few others to find. */
+#ifndef GI_CUDA_PNG_ENCODE_H
+#define GI_CUDA_PNG_ENCODE_H
+
+#include "image.h"
+
+GI_BEGIN_C
+
+enum {
+    GI_PNG_PIECE = 64,                 /* bytes for one thread */
+    GI_PNG_STRIP = 992 * GI_PNG_PIECE, /* the most whole warps whose bytes fit a stored block */
+    GI_PNG_STORED_HEADER = 5,
+    GI_PNG_ZLIB_HEADER = 2,
+    GI_PNG_ZLIB_TRAILER = 4,
+};
+
+/* The pictures of a call are laid end to end. */
+struct gi_png_place {
+    size_t row, strip;
+    size_t filtered, stream; /* in bytes; multiples of GI_PNG_PIECE */
+};
+
+struct gi_png_picture {
+    gpuimg_image image;
+    struct gi_png_place start;
+};
+
+struct gi_png_batch {
+    const struct gi_png_picture *pictures; /* on the GPU */
+    size_t count;
+    struct gi_png_place end;
+    uint8_t *streams;     /* on the GPU, and zeros at first */
+    size_t *stream_sizes; /* in the mailbox */
+};
+
+/* A row is its filter's number and then its bytes. */
+GI_INLINE size_t gi_png_filtered_size(const gpuimg_image *image)
+{
+    return (gi_row_size(image) + (size_t)1) * image->height;
+}
+
+GI_INLINE size_t gi_png_strip_count(const gpuimg_image *image)
+{
+    return GI_DIV_UP(gi_png_filtered_size(image), GI_PNG_STRIP);
+}
+
+/* A strip that coding would not shrink is stored. */
+GI_INLINE size_t gi_png_stream_bound(const gpuimg_image *image)
+{
+    return GI_PNG_ZLIB_HEADER + gi_png_filtered_size(image) + gi_png_strip_count(image) * GI_PNG_STORED_HEADER +
+           GI_PNG_ZLIB_TRAILER;
+}
+
+/* Queues the work that fills the streams and their sizes. */
+int gi_png_streams_gpu(gpuimg_ctx *cx, const struct gi_png_batch *batch);
+
+GI_END_C
+#endif
