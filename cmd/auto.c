@@ -7,18 +7,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* In seconds, like the commands' costs measured on an EPYC host.
- * The codecs cost the same whichever the device, so they do not come into it. */
+/* In seconds, like the commands' costs measured on an EPYC host. */
 static const struct {
     double start_up, margin;
-    double gpu_transfer;    /* a byte, there and back; the kernels are lost in it */
-    double gpu_image;       /* launches and waits */
-    double core_match;      /* a value of a pair of descriptors; the GPU's time is lost in it */
-    double cufft, gpu_plan; /* to load it, and to plan a transform of one shape */
+    double jpeg_decode, jpeg_encode, png_encode; /* a sample, on one core: the codecs that the GPU has too */
+    double gpu_sample;                           /* through all the kernels, the codecs among them */
+    double gpu_transfer;                         /* a byte of pixels, one way */
+    double gpu_image;                            /* launches and waits */
+    double core_match;                           /* a value of a pair of descriptors; the GPU's time is lost in it */
+    double cufft, gpu_plan;                      /* to load it, and to plan a transform of one shape */
 } cost = {
-    .start_up = 0.36,
-    .margin = 1.5,
-    .gpu_transfer = 0.065e-9,
+    .start_up = 0.4,
+    .margin = 1.25,
+    .jpeg_decode = 1.8e-9,
+    .jpeg_encode = 1.3e-9,
+    .png_encode = 12e-9,
+    .gpu_sample = 0.01e-9,
+    .gpu_transfer = 0.035e-9,
     .gpu_image = 30e-6,
     .core_match = 0.06e-9,
     .cufft = 0.3,
@@ -32,19 +37,34 @@ double saving_needed(void)
     return cost.margin * cost.start_up;
 }
 
-static double saving_on_shape(const struct outlook *outlook, const gpuimg_image *shape)
+/* Threads share an image's operations but not its codecs, so those run only as many at once as there are `files`. */
+static double saving_on_shape(const struct output *output, gpuimg_format format, const gpuimg_image *shape,
+                              size_t files)
 {
+    const struct outlook *outlook = &output->outlook;
+    gpuimg_image result = *shape;
+    result.type = outlook->type ? outlook->type : shape->type;
+    gpuimg_format written = output->kind == VALUE_IMAGE ? choose_format(output, format, &result) : 0;
+    bool gpu_decodes = format == GPUIMG_JPEG;
+    bool gpu_encodes = written == GPUIMG_JPEG || (written == GPUIMG_PNG && output->chain->settings.effort < 0);
+    double codecs =
+        gpu_decodes * cost.jpeg_decode + gpu_encodes * (written == GPUIMG_JPEG ? cost.jpeg_encode : cost.png_encode);
+    int crossings = !gpu_decodes + (written && !gpu_encodes), cores = usable_cores();
+
     double samples = (double)shape->width * shape->height * shape->channels * shape->count;
-    double on_cpu = (samples / FRAME_SAMPLES * outlook->core_ms / usable_cores() + outlook->serial_ms) * 1e-3;
-    double on_gpu = samples * (double)gpuimg_type_size(shape->type) * cost.gpu_transfer + cost.gpu_image;
+    double on_cpu = (samples / FRAME_SAMPLES * outlook->core_ms / cores + outlook->serial_ms) * 1e-3 +
+                    samples * codecs / (double)MIN((size_t)cores, files);
+    double on_gpu =
+        samples * (cost.gpu_sample + crossings * (double)gpuimg_type_size(shape->type) * cost.gpu_transfer) +
+        cost.gpu_image;
     return on_cpu - on_gpu;
 }
 
-double saving_on_file(gpuimg_ctx *cx, const struct outlook *outlook, gpuimg_bytes file)
+double saving_on_file(gpuimg_ctx *cx, const struct output *output, gpuimg_bytes file)
 {
     gpuimg_format format;
     gpuimg_image shape;
-    return gpuimg_probe(cx, file, &format, &shape) ? 0 : saving_on_shape(outlook, &shape);
+    return gpuimg_probe(cx, file, &format, &shape) ? 0 : saving_on_shape(output, format, &shape, SIZE_MAX);
 }
 
 double saving_on_matching(const gpuimg_image *set, double pairs)
@@ -53,7 +73,7 @@ double saving_on_matching(const gpuimg_image *set, double pairs)
 }
 
 /* Mapped, since little but the header is looked at. A FIFO is not even opened: it can be read only once. */
-static bool probe_input(gpuimg_ctx *cx, const struct input *input, gpuimg_image *shape)
+static bool probe_input(gpuimg_ctx *cx, const struct input *input, gpuimg_format *format, gpuimg_image *shape)
 {
     struct stat status;
     if (input->is_stream || stat(input->path, &status) || !S_ISREG(status.st_mode))
@@ -66,8 +86,7 @@ static bool probe_input(gpuimg_ctx *cx, const struct input *input, gpuimg_image 
     close(fd);
     if (data == MAP_FAILED)
         return false;
-    gpuimg_format format;
-    bool is_known = gpuimg_probe(cx, (gpuimg_bytes){data, size}, &format, shape) == GPUIMG_OK;
+    bool is_known = gpuimg_probe(cx, (gpuimg_bytes){data, size}, format, shape) == GPUIMG_OK;
     munmap(data, size);
     return is_known;
 }
@@ -91,18 +110,20 @@ static double estimate_shapes(const gpuimg_image *shapes, size_t sampled, size_t
     return sampled ? distinct + alone / (double)sampled * (double)(total - sampled) : 1;
 }
 
-double saving_on_inputs(gpuimg_ctx *cx, const struct outlook *outlook, const struct inputs *inputs)
+double saving_on_inputs(gpuimg_ctx *cx, const struct output *output, const struct inputs *inputs)
 {
+    const struct outlook *outlook = &output->outlook;
 #ifdef GI_NO_FFTW
     if (outlook->plans)
         return INFINITY;
 #endif
+    gpuimg_format format;
     gpuimg_image shapes[FILES_SAMPLED];
     size_t sampled = MIN(inputs->count, FILES_SAMPLED), known = 0;
     double sum = 0;
     for (size_t i = 0; i < sampled; i++)
-        if (probe_input(cx, &inputs->list[i * inputs->count / sampled], &shapes[known]))
-            sum += saving_on_shape(outlook, &shapes[known++]);
+        if (probe_input(cx, &inputs->list[i * inputs->count / sampled], &format, &shapes[known]))
+            sum += saving_on_shape(output, format, &shapes[known++], inputs->count);
     double saving = sum / (double)sampled * (double)inputs->count;
     if (!outlook->plans)
         return saving;

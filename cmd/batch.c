@@ -40,13 +40,12 @@ static bool choose_device(struct batch *batch)
     batch->device = GPUIMG_CPU;
     if (wanted == GPUIMG_CPU || every_stage_is(batch->chain, HEADER_ONLY))
         return true;
-    /* Setting up CUDA's default of eight queues to the GPU takes 0.1 s more than one, which a short job never repays.
-     */
+    /* CUDA's default of eight queues to the GPU takes 0.1 s longer to set up than one, too long for a short job. */
     if (batch->inputs.count < SHORT_JOB)
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     if (wanted == DEVICE_AUTO) {
         batch->may_move = true;
-        expect_saving(batch, saving_on_inputs(batch->cx, &batch->outputs.list[RESULT].outlook, &batch->inputs));
+        expect_saving(batch, saving_on_inputs(batch->cx, &batch->outputs.list[RESULT], &batch->inputs));
         return true;
     }
     batch->device = wanted;
@@ -85,8 +84,8 @@ static ptrdiff_t read_stdin(void *owner, void *buffer, size_t size)
 static bool add_frame(struct batch *batch, struct item item)
 {
     if (batch->may_move && item.bytes && (batch->added == 0 || every_stage_is(batch->chain, EXACT)))
-        expect_saving(batch, saving_on_file(batch->cx, &batch->outputs.list[RESULT].outlook,
-                                            (gpuimg_bytes){item.bytes, item.size}));
+        expect_saving(batch,
+                      saving_on_file(batch->cx, &batch->outputs.list[RESULT], (gpuimg_bytes){item.bytes, item.size}));
     item.name = item.frame_name = formatted("%08zu", item.frame);
     bool is_wanted = item.status || is_in_shard(item.name, batch->chain->settings.shard);
     batch->has_too_many_images = is_wanted && item.bytes && batch->added && batch->single;
@@ -206,6 +205,7 @@ static void report_times(const struct batch *batch)
     else
         report("%zu written, %zu skipped, %zu failed in %.3f s, %.1f a second", tally->written, tally->skipped,
                tally->failed, elapsed, (double)tally->written / elapsed);
+    report("decoded: %zu on the GPU, %zu on the cores", batch->crew.decoded[ON_GPU], batch->crew.decoded[ON_CORES]);
     report("seconds over %d worker%s: read %.3f, decode %.3f, process %.3f, encode %.3f, write %.3f", batch->crew.size,
            batch->crew.size == 1 ? "" : "s", seconds[READING], seconds[DECODING], seconds[PROCESSING],
            seconds[ENCODING], seconds[WRITING]);

@@ -6,8 +6,9 @@
 
 #define COMMANDS(X)                                                                                                    \
     X(filter)                                                                                                          \
-    X(bitwise) X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) X(match) X(fft) X(register) X(track) X(info)         \
-        X(compare) X(devices)
+    X(bitwise)                                                                                                         \
+    X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) X(match) X(fft) X(register) X(track) X(info) X(compare)         \
+        X(devices)
 
 #define UNUSED __attribute__((unused))
 

@@ -8,6 +8,8 @@
 
 enum phase { READING, DECODING, PROCESSING, ENCODING, WRITING, PHASE_COUNT };
 
+enum decoder { ON_CORES, ON_GPU, DECODER_COUNT };
+
 enum { MAX_RUN = 32 };
 
 struct worker;
@@ -19,9 +21,10 @@ struct crew {
     const struct matcher *matcher; /* for the items that are shares */
     size_t expected;               /* items; 0 where it is not known */
     struct worker *workers;
-    int size;                    /* started so far */
-    pthread_rwlock_t floor;      /* shared by the workers at work; held alone to retry for memory */
-    double seconds[PHASE_COUNT]; /* summed over the workers by dismiss_crew */
+    int size;                      /* started so far */
+    pthread_rwlock_t floor;        /* shared by the workers at work; held alone to retry for memory */
+    double seconds[PHASE_COUNT];   /* summed over the workers by dismiss_crew */
+    size_t decoded[DECODER_COUNT]; /* files, likewise */
 };
 
 void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue, struct outputs *outputs,
