@@ -102,6 +102,14 @@ enum { GI_UPRIGHT = 1 };
 /* From EXIF data, with or without the "Exif" prefix that JPEG gives it. Upright unless it says otherwise. */
 int gi_exif_orientation(gpuimg_bytes exif);
 int gi_upright_shape(gpuimg_ctx *cx, const gpuimg_image *stored, int orientation, gpuimg_image *upright);
+
+/* Stored pixel (x, y) belongs at origin + x * across + y * down. */
+struct gi_placement {
+    char *origin;
+    ptrdiff_t across, down;
+};
+
+struct gi_placement gi_place_upright(const gpuimg_image *upright, int orientation);
 /* Puts `strip`, the stored picture's rows from `top` on, where they belong in `upright`. */
 void gi_orient(const gpuimg_image *upright, int orientation, const gpuimg_image *strip, int top);
 

@@ -28,4 +28,10 @@ int gi_jpeg_probe(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *shape);
 int gi_jpeg_decode(gpuimg_ctx *cx, gpuimg_decoding *job);
 int gi_jpeg_encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out);
 
+/* jpeg_scan.c: the part of gi_read_scan_header that follows libjpeg's reading of the header. */
+struct gi_scan_header;
+struct gi_jpeg_tables;
+bool gi_describe_scan(const struct jpeg_decompress_struct *jpeg, struct gi_scan_header *header,
+                      struct gi_jpeg_tables *tables);
+
 #endif

@@ -1,4 +1,5 @@
 #include "jpeg.h"
+#include "jpeg_scan.h"
 
 enum { APP1 = JPEG_APP0 + 1, APP2 = JPEG_APP0 + 2, MAX_SCANS = 500 };
 
@@ -164,4 +165,17 @@ int gi_jpeg_probe(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *shape)
 int gi_jpeg_decode(gpuimg_ctx *cx, gpuimg_decoding *job)
 {
     return read_file(cx, job->file, &job->image, &job->profile);
+}
+
+bool gi_read_scan_header(gpuimg_ctx *cx, gpuimg_decoding *job, struct gi_scan_header *header,
+                         struct gi_jpeg_tables *tables)
+{
+    struct reader reader = {.progress.progress_monitor = limit_scans};
+    reader.jpeg.err = gi_jpeg_set_trap(&reader.trap, cx);
+    const bool is_ordinary = !try_reading(&reader, job->file, &job->image, NULL) &&
+                             gi_describe_scan(&reader.jpeg, header, tables) &&
+                             !join_profile(cx, &reader, &job->profile);
+    header->orientation = gi_exif_orientation(reader.exif);
+    jpeg_destroy_decompress(&reader.jpeg);
+    return is_ordinary;
 }
