@@ -12,7 +12,7 @@ constexpr int END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xF0;
 
 /* The last index of each array is the thread that has the block, but for `offsets`, which is in the scan's order. */
 struct alignas(16) Shared {
-    gi_jpeg_tables tables;
+    gi_jpeg_coding_tables tables;
     union {
         Vector<uint32_t, 2> samples[8][RUN_THREADS];
         uint32_t window[WINDOW_WORDS]; /* of the run's bits */

@@ -19,7 +19,7 @@ struct encoder {
     struct gi_jpeg_picture *pictures;
     struct gi_jpeg_extent *scans;
     struct style *styles;
-    struct gi_jpeg_tables *tables; /* of each style */
+    struct gi_jpeg_coding_tables *tables; /* of each style */
     unsigned style_count;
 };
 

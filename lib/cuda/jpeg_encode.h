@@ -44,7 +44,7 @@ struct gi_jpeg_batch {
     /* On the GPU */
     struct gi_jpeg_totals *totals;
     struct gi_jpeg_picture *pictures;
-    const struct gi_jpeg_tables *tables;
+    const struct gi_jpeg_coding_tables *tables;
     struct gi_jpeg_run *runs;
     uint32_t *pool;
     /* In the mailbox */

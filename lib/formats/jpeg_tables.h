@@ -17,7 +17,7 @@ struct gi_jpeg_component_tables {
     uint32_t dc[16], ac[256];
 };
 
-struct gi_jpeg_tables {
+struct gi_jpeg_coding_tables {
     struct gi_jpeg_component_tables luma, chroma;
 };
 

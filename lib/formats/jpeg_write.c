@@ -85,7 +85,7 @@ static void export_tables(j_compress_ptr jpeg, int slot, struct gi_jpeg_componen
     list_codes(jpeg->ac_huff_tbl_ptrs[slot], tables->ac);
 }
 
-static void finish_header(struct writer *writer, struct gi_jpeg_tables *tables)
+static void finish_header(struct writer *writer, struct gi_jpeg_coding_tables *tables)
 {
     JSAMPROW no_row = NULL;
     jpeg_write_scanlines(&writer->jpeg, &no_row, 0); /* the first call writes the rest of the header */
@@ -94,7 +94,7 @@ static void finish_header(struct writer *writer, struct gi_jpeg_tables *tables)
     export_tables(&writer->jpeg, 1, &tables->chroma);
 }
 
-static int try_writing(struct writer *writer, const gpuimg_encoding *job, struct gi_jpeg_tables *tables)
+static int try_writing(struct writer *writer, const gpuimg_encoding *job, struct gi_jpeg_coding_tables *tables)
 {
     if (setjmp(writer->trap.escape))
         return writer->trap.cx->status;
@@ -107,7 +107,8 @@ static int try_writing(struct writer *writer, const gpuimg_encoding *job, struct
 }
 
 /* Only the header, if `tables` is given. */
-static int write_file(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out, struct gi_jpeg_tables *tables)
+static int write_file(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out,
+                      struct gi_jpeg_coding_tables *tables)
 {
     const size_t scan_room = tables ? 0 : (size_t)gi_row_size(&job->image) * job->image.height / 2;
     GI_TRY(gi_reserve(cx, out, scan_room + job->profile.size + 4096));
@@ -129,7 +130,7 @@ int gi_jpeg_encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output 
 }
 
 int gi_jpeg_write_header(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out,
-                         struct gi_jpeg_tables *tables)
+                         struct gi_jpeg_coding_tables *tables)
 {
     return write_file(cx, job, out, tables);
 }

@@ -7,7 +7,7 @@
 
 /* All that gi_jpeg_encode writes before the scan. It reads no pixels. */
 int gi_jpeg_write_header(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *out,
-                         struct gi_jpeg_tables *tables);
+                         struct gi_jpeg_coding_tables *tables);
 /* Makes such a header serve a picture that differs only in size. */
 void gi_jpeg_set_header_size(uint8_t *header, int width, int height);
 
