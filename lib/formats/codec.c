@@ -1,4 +1,5 @@
 /* Tells formats apart by their content, and hands each job to its codec. */
+#include "cuda/codecs.h"
 #include "formats.h"
 
 #include <stdio.h>
@@ -136,8 +137,10 @@ static bool profile_suits(gpuimg_bytes profile, const gpuimg_image *image)
 
 static int decode(gpuimg_ctx *cx, gpuimg_decoding *job)
 {
-    GI_TRY(identify(cx, job->file, &job->format));
-    GI_TRY(gi_codec(job->format)->decode(cx, job));
+    if (!job->image.data) {
+        GI_TRY(identify(cx, job->file, &job->format));
+        GI_TRY(gi_codec(job->format)->decode(cx, job));
+    }
     if (!profile_suits(job->profile, &job->image)) {
         gpuimg_free(cx, job->profile.data);
         job->profile = (gpuimg_bytes){0};
@@ -153,12 +156,16 @@ static int report(gpuimg_ctx *cx, int status, const char *parameter, const char 
 
 int gpuimg_decode(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        jobs[i] = (gpuimg_decoding){.file = jobs[i].file};
+    /* What the GPU has no room for is left to the cores too. */
+    const bool gpu_failed = GI_IS_GPU(cx->device) && gi_decode_jpegs_gpu(cx, jobs, count) == GPUIMG_DEVICE;
+
     const gpuimg_decoding *failed = NULL;
     for (size_t i = 0; i < count; i++) {
         gpuimg_decoding *job = &jobs[i];
-        *job = (gpuimg_decoding){.file = job->file};
         gi_mark mark = gi_begin(cx);
-        int status = decode(cx, job);
+        int status = gpu_failed && !job->image.data ? GPUIMG_DEVICE : decode(cx, job);
         if (!status)
             continue;
         gi_release(cx, mark, status, NULL);
@@ -199,21 +206,75 @@ static int encode(gpuimg_ctx *cx, gpuimg_encoding *job, struct gi_output *out)
     return gi_codec(job->format)->encode(cx, &fitted, out);
 }
 
+static bool gpu_takes(gpuimg_ctx *cx, const gpuimg_encoding *job, gpuimg_format format)
+{
+    return job->format == format && (format == GPUIMG_JPEG || job->effort < 0) && !check_encoding(cx, job) &&
+           !gi_check_picture(cx, &job->image) && gpuimg_format_holds(format, &job->image);
+}
+
+/* `copies` has room for all the jobs. */
+static int encode_copies(gpuimg_ctx *cx, gpuimg_format format, const gpuimg_encoding *jobs, size_t count,
+                         gpuimg_encoding *copies)
+{
+    gpuimg_encoding *copy = copies;
+    for (const gpuimg_encoding *job = jobs; job < jobs + count; job++) {
+        if (!gpu_takes(cx, job, format))
+            continue;
+        *copy = *job;
+        if (!profile_suits(job->profile, &job->image))
+            copy->profile = (gpuimg_bytes){0};
+        GI_TRY(gi_place(cx, &job->image, cx->device, &copy++->image));
+    }
+    if (!GI_IS_GPU(cx->device) || copy == copies)
+        return GPUIMG_OK;
+    return (format == GPUIMG_JPEG ? gi_encode_jpegs_gpu : gi_encode_pngs_gpu)(cx, copies, copy - copies);
+}
+
+/* Gives a file or a failure to each job of that format that the GPU takes. */
+static void encode_on_gpu(gpuimg_ctx *cx, gpuimg_format format, gpuimg_encoding *jobs, size_t count)
+{
+    gi_mark mark = gi_begin(cx);
+    gpuimg_encoding *copies = gpuimg_malloc(cx, count * sizeof *copies);
+    const int status = copies ? encode_copies(cx, format, jobs, count, copies) : cx->status;
+    char message[GPUIMG_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%s", status ? cx->message : "");
+    for (gpuimg_encoding *job = jobs; job < jobs + count; job++) {
+        if (!gpu_takes(cx, job, format))
+            continue;
+        job->status = status;
+        memcpy(job->message, message, sizeof message);
+        if (copies && !status) {
+            job->file = copies++->file;
+            gi_keep(cx, mark, job->file.data);
+        }
+    }
+    gi_release(cx, mark, status, NULL);
+}
+
 int gpuimg_encode(gpuimg_ctx *cx, gpuimg_encoding *jobs, size_t count)
 {
+    for (size_t i = 0; i < count; i++) {
+        jobs[i].status = GPUIMG_OK;
+        jobs[i].file = (gpuimg_bytes){0};
+    }
+    if (GI_IS_GPU(cx->device)) {
+        encode_on_gpu(cx, GPUIMG_JPEG, jobs, count);
+        encode_on_gpu(cx, GPUIMG_PNG, jobs, count);
+    }
     const gpuimg_encoding *failed = NULL;
     const char *parameter = NULL;
-    for (size_t i = 0; i < count; i++) {
-        gpuimg_encoding *job = &jobs[i];
-        struct gi_output out = {0};
-        gi_mark mark = gi_begin(cx);
-        job->status = encode(cx, job, &out);
-        gi_release(cx, mark, job->status, out.data);
-        job->file = job->status ? (gpuimg_bytes){0} : (gpuimg_bytes){out.data, out.size};
-        if (!job->status)
-            continue;
-        snprintf(job->message, sizeof job->message, "%s", cx->message);
-        if (!failed) {
+    for (gpuimg_encoding *job = jobs; job < jobs + count; job++) {
+        cx->parameter = NULL;
+        if (!job->status && !job->file.data) {
+            struct gi_output out = {0};
+            gi_mark mark = gi_begin(cx);
+            job->status = encode(cx, job, &out);
+            if (gi_release(cx, mark, job->status, out.data))
+                snprintf(job->message, sizeof job->message, "%s", cx->message);
+            else
+                job->file = (gpuimg_bytes){out.data, out.size};
+        }
+        if (job->status && !failed) {
             failed = job;
             parameter = cx->parameter;
         }
