@@ -30,12 +30,13 @@ lint-format:
 	@clang-format --dry-run --Werror $(call named,*.[ch] *.cu *.cuh *.cpp)
 
 # Some files need the headers of CUDA or NPP, which may not be here.
-TIDY_SOURCES = $(filter-out $(if $(NVCC),,lib/cuda/% tests/bench/%) $(if $(NPP_LIBRARIES),,tests/bench/npp.c), \
+TIDY_SOURCES = $(filter-out $(if $(NVCC),,lib/cuda/% tests/bench/%) $(if $(NPP_LIBRARIES),,tests/bench/npp.c) \
+	$(if $(NVIDIA_PEER),,tests/bench/nvidia_batch.c), \
 	$(call named,*.c))
 lint-tidy:
 	@printf '%s\n' $(TIDY_SOURCES) | \
 		xargs -P $(shell nproc) -I {} clang-tidy --quiet {} -- -std=c11 -fno-caret-diagnostics $(ALL_CPPFLAGS) \
-		$(if $(NPP_LIBRARIES),-DHAVE_NPP -isystem $(NPP_HOME)/include)
+		$(if $(NPP_LIBRARIES),-DHAVE_NPP -isystem $(NPP_HOME)/include) $(if $(NVIDIA_PEER),-isystem $(NVJPEG_HOME)/include)
 
 lint-shell:
 	@shellcheck -x $(call named,*.bats *.bash) $$(grep -rlE '^#!/(usr/bin/env bash|bin/sh)$$' $(SOURCE_DIRS))

@@ -5,10 +5,15 @@
 PYTHON ?= python3
 NPP_HOME ?= $(CUDA_HOME)
 NPP_LIBRARIES := $(wildcard $(foreach name,ial icc if im c,$(NPP_HOME)/lib*/libnpp$(name).so.??))
+NVJPEG_HOME ?= $(CUDA_HOME)
+NVJPEG_LIBRARY := $(firstword $(wildcard $(NVJPEG_HOME)/lib*/libnvjpeg.so.??))
+NVIDIA_PEER := $(and $(NVCC),$(NPP_LIBRARIES),$(NVJPEG_LIBRARY),$(BUILD)/bench-nvidia)
 
+bench: $(NVIDIA_PEER)
 bench: $(BUILD)/gpuimg $(BUILD)/bench-features $(BUILD)/bench-match $(BUILD)/bench-fft $(BUILD)/bench-track $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS)
 	$(PYTHON) tests/bench/bench.py --gpuimg $< --features $(word 2,$^) --match $(word 3,$^) --fft $(BUILD)/bench-fft \
-		--track $(BUILD)/bench-track $(addprefix --kernels ,$(filter %-kernels,$^)) $(addprefix --photos ,$(PHOTOS)) $(ROWS)
+		--track $(BUILD)/bench-track $(addprefix --kernels ,$(filter %-kernels,$^)) $(addprefix --nvidia ,$(NVIDIA_PEER)) \
+		$(addprefix --photos ,$(PHOTOS)) $(ROWS)
 
 $(BUILD)/bench-features: $(call objects,tests/bench/features.c tests/bench/program.c) $(BUILD)/libgpuimg.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
@@ -30,3 +35,8 @@ endif
 # Always rebuilt, since NPP_HOME may have changed.
 $(BUILD)/bench-kernels: $(BUILD)/libgpuimg.a FORCE
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -o $@ tests/bench/kernels.c tests/bench/timing.c $(NPP_FLAGS) $(BUILD)/libgpuimg.a $(ALL_LDLIBS)
+
+$(BUILD)/bench-nvidia: tests/bench/nvidia_batch.c | $(BUILD)/flags
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -isystem $(NPP_HOME)/include -isystem $(NVJPEG_HOME)/include -o $@ $< \
+		-Wl,--as-needed $(NPP_LIBRARIES) $(NVJPEG_LIBRARY) $(CUDA_LDLIBS) -lm \
+		$(patsubst %,-Xlinker -rpath=%,$(sort $(abspath $(dir $(NPP_LIBRARIES) $(NVJPEG_LIBRARY)))))

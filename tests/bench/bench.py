@@ -9,6 +9,7 @@ import argparse
 import importlib.util
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,10 @@ ROOT = HERE.parents[1]
 CORES = len(os.sched_getaffinity(0))
 FRAME = (1920, 1080)
 HUGE = (12500, 8000)
+SMALL = (500, 375)
+DISTINCT = 240  # further files of a corpus are hard links, so a large one takes little room
+MANY_FRAMES = 20160
+EXIT_SKIP = 77
 ONE_FILE_RUNS = 12
 DETECTOR_FRAMES = 16  # together larger than an H100's L2 cache
 MIB = 1 << 20
@@ -84,6 +89,8 @@ def run(*command: str | Path, **environment: str) -> Run:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
+    if os.waitstatus_to_exitcode(status) == EXIT_SKIP:
+        raise Skip(output.strip())
     if status:
         sys.exit(f"bench.py: this failed: {' '.join(map(str, command))}\n{output}")
     return Run(seconds, usage.ru_maxrss * 1024, output)
@@ -98,6 +105,7 @@ class Bench:
         self.match: Path = arguments.match.resolve()
         self.fft: Path = arguments.fft.resolve()
         self.track: Path = arguments.track.resolve()
+        self.nvidia: Path | None = arguments.nvidia and arguments.nvidia.resolve()
         self.files: int = arguments.files
         self.photos, self.scratch = photos, scratch
         self.runs: dict[tuple[str, str, Path], Run] = {}
@@ -113,36 +121,106 @@ class Bench:
         ).returncode:
             raise Skip(f"this build has no {name}")
 
-    def corpus(self, count: int, size: tuple[int, int] = FRAME) -> Path:
+    def corpus(self, count: int, size: tuple[int, int] = FRAME, kind: str = "jpg") -> Path:
+        """`kind` is one of corpus.py's."""
         if not importlib.util.find_spec("cv2"):
             raise Skip("cutting the inputs needs OpenCV for Python")
-        folder = self.scratch / f"{count}-of-{size[0]}x{size[1]}"
-        if not folder.exists():
-            run(sys.executable, HERE / "corpus.py", folder, *map(str, (count, *size)), *self.photos)
+        folder = self.scratch / f"{count}-{kind}-of-{size[0]}x{size[1]}"
+        if folder.exists():
+            return folder
+        if count <= DISTINCT:
+            run(sys.executable, HERE / "corpus.py", kind, folder, *map(str, (count, *size)), *self.photos)
+            return folder
+        originals = sorted(self.corpus(DISTINCT, size, kind).iterdir())
+        folder.mkdir()
+        for index in range(count):
+            os.link(originals[index % DISTINCT], f"{folder}/{index:06d}{originals[0].suffix}")
         return folder
 
-    def batch(self, job: str, runner: str, count: int, size: tuple[int, int] = FRAME) -> Run:
-        """`runner` is "opencv" or one of gpuimg's devices."""
+    def run_batch(self, job: str, runner: str, inputs: Path) -> Run:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as out:
+            if runner == "opencv":
+                result = run(sys.executable, HERE / "opencv_batch.py", job, inputs, out)
+            elif runner == "nvidia":
+                if not self.nvidia:
+                    raise Skip("the peer needs nvJPEG and NPP")
+                # The threads, batch and connections with which it was fastest on an H100
+                result = run(self.nvidia, inputs, out, "8", "7", CUDA_DEVICE_MAX_CONNECTIONS="32")
+            else:
+                result = run(self.gpuimg, *JOBS[job], "-D", runner, "-o", out, inputs)
+            if len(os.listdir(out)) != len(os.listdir(inputs)):
+                sys.exit(f"bench.py: {job} on {runner} did not write a file for each input")
+        return result
+
+    def batch(self, job: str, runner: str, count: int, size: tuple[int, int] = FRAME, kind: str = "jpg") -> Run:
+        """`runner` is "opencv", "nvidia" or one of gpuimg's devices."""
         if runner == "gpu" and not self.has_gpu:
             raise Skip("no usable GPU")
-        inputs = self.corpus(count, size)
-        key = (job, runner, inputs)
+        key = (job, runner, self.corpus(count, size, kind))
         if key not in self.runs:
-            with tempfile.TemporaryDirectory(dir=self.scratch) as out:
-                if runner == "opencv":
-                    self.runs[key] = run(sys.executable, HERE / "opencv_batch.py", job, inputs, out)
-                else:
-                    self.runs[key] = run(self.gpuimg, *JOBS[job], "-D", runner, "-o", out, inputs)
-                if len(os.listdir(out)) != count:
-                    sys.exit(f"bench.py: {job} on {runner} did not write {count} files")
+            self.runs[key] = self.run_batch(*key)
         return self.runs[key]
 
 
-def batch_rate(bench: Bench, job: str, device: str) -> Result:
-    ours = bench.files / bench.batch(job, device, bench.files).seconds
-    version, seconds = bench.batch(job, "opencv", bench.files).output.split()[-2:]
-    peer = bench.files / float(seconds)
-    return Result(f"{ours:.0f} images/s", f"OpenCV {version} x{CORES} {peer:.0f} images/s", ours / peer)
+def against_opencv(
+    bench: Bench, job: str, device: str, counts: tuple[int, int], size: tuple[int, int] = FRAME, kind: str = "jpg"
+) -> Result:
+    """`counts` are the files that gpuimg gets, and how many of them OpenCV gets, whose start-up is not counted."""
+    count, subset = counts[0], min(counts)
+    ours = count / bench.batch(job, device, count, size, kind).seconds
+    version, seconds = bench.batch(job, "opencv", subset, size, kind).output.split()[-2:]
+    peer = subset / float(seconds)
+    return Result(
+        f"{ours:.0f} images/s, {count} files", f"OpenCV {version} x{CORES} {peer:.0f}/s, {subset} of them", ours / peer
+    )
+
+
+def cpu_rate(bench: Bench, job: str) -> Result:
+    return against_opencv(bench, job, "cpu", (bench.files, bench.files))
+
+
+def gpu_rate(job: str, count: int, per_core: int, size: tuple[int, int], kind: str) -> Callable[[Bench], Result]:
+    """`per_core` files keep an OpenCV process busy for about 3 s."""
+    return partial(against_opencv, job=job, device="gpu", counts=(count, per_core * CORES), size=size, kind=kind)
+
+
+def against_nvidia(bench: Bench) -> Result:
+    ours = MANY_FRAMES / bench.batch("blur", "gpu", MANY_FRAMES).seconds
+    text = f"{ours:.0f} images/s, {MANY_FRAMES} files"
+    try:
+        peer = MANY_FRAMES / bench.batch("blur", "nvidia", MANY_FRAMES).seconds
+    except Skip as reason:
+        return Result(text, f"skipped: {reason}")
+    return Result(text, f"nvJPEG and NPP {peer:.0f} images/s", ours / peer)
+
+
+def peak_on_host(bench: Bench) -> Result:
+    bench.batch("blur", "gpu", MANY_FRAMES)
+    peaks = [done.resident / MIB for (_, runner, _), done in bench.runs.items() if runner == "gpu"]
+    return Result(f"{max(peaks):.0f} MiB, the most of {len(peaks)} jobs", "(the limit is 2048 MiB)", max(peaks) / 2048)
+
+
+def peak_on_device(bench: Bench) -> Result:
+    """A run of its own, since watching the GPU could change a time."""
+    if not bench.has_gpu or not shutil.which("nvidia-smi"):
+        raise Skip("no usable GPU, or no nvidia-smi")
+    inputs = bench.corpus(MANY_FRAMES)
+    command = ["nvidia-smi", "--query-gpu=index,memory.used", "--format=csv,noheader,nounits", "--loop-ms=20"]
+    before = subprocess.check_output(command[:-1], text=True)
+    with tempfile.TemporaryFile("w+") as log, subprocess.Popen(command, stdout=log) as watcher:
+        try:
+            bench.run_batch("blur", "gpu", inputs)
+        finally:
+            watcher.terminate()
+            watcher.wait()
+        log.seek(0)
+        during = log.read()
+    sample = re.compile(r"^(\d+), (\d+)\n", re.MULTILINE)
+    idle = dict(sample.findall(before))
+    peak = max((int(used) - int(idle[gpu]) for gpu, used in sample.findall(during)), default=0)
+    if peak <= 0:
+        raise Skip("nvidia-smi showed no memory in use")
+    return Result(f"{peak} MiB for blur", "(the limit is 4096 MiB)", peak / 4096)
 
 
 def detector_time(bench: Bench, detector: str, gpu_target_ms: float | None = None) -> Result:
@@ -258,7 +336,7 @@ def fft_of_many_sizes(bench: Bench) -> Result:
     if not importlib.util.find_spec("cv2"):
         raise Skip("cutting the inputs needs OpenCV for Python")
     inputs = bench.scratch / "sizes"
-    run(sys.executable, HERE / "corpus.py", "--shrinking", inputs, *map(str, SIZES), *bench.photos)
+    run(sys.executable, HERE / "corpus.py", "shrinking", inputs, *map(str, SIZES), *bench.photos)
 
     def seconds(*device: str) -> float:
         with tempfile.TemporaryDirectory(dir=bench.scratch) as out:
@@ -329,12 +407,14 @@ ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
     "register": (register_rate, Target(1)),
     "track": (lambda bench: track_rate(bench, "gpu", 3000), Target(1)),
     "track-cpu": (lambda bench: track_rate(bench, "cpu", 150), Target(1)),
-    "blur-gpu": (lambda bench: batch_rate(bench, "blur", "gpu"), Target(1)),
-    "blur-cpu": (lambda bench: batch_rate(bench, "blur", "cpu"), Target(1)),
-    "harris-gpu": (lambda bench: batch_rate(bench, "harris", "gpu"), Target(2)),
-    "harris-cpu": (lambda bench: batch_rate(bench, "harris", "cpu"), Target(1)),
-    "orb-gpu": (lambda bench: batch_rate(bench, "orb", "gpu"), Target(2)),
-    "orb-cpu": (lambda bench: batch_rate(bench, "orb", "cpu"), Target(1)),
+    "codecs-blur": (against_nvidia, Target(3)),
+    "codecs-harris": (gpu_rate("harris", MANY_FRAMES, 60, FRAME, "jpg"), Target(15)),
+    "codecs-orb": (gpu_rate("orb", MANY_FRAMES, 60, FRAME, "jpg"), Target(8)),
+    "codecs-png": (gpu_rate("blur", 2000, 20, FRAME, "png"), Target(4)),
+    "codecs-small": (gpu_rate("blur", 100000, 900, SMALL, "varied"), Target(4)),
+    "codecs-host-memory": (peak_on_host, Target(1, at_most=True)),
+    "codecs-device-memory": (peak_on_device, Target(1, at_most=True)),
+    **{f"{job}-cpu": (partial(cpu_rate, job=job), Target(1)) for job in JOBS},
     "one-file": (one_file, Target(3)),
     "memory-files-gpu": (lambda bench: memory_by_files(bench, "gpu"), Target(1.1, at_most=True)),
     "memory-files-cpu": (lambda bench: memory_by_files(bench, "cpu"), Target(1.1, at_most=True)),
@@ -343,7 +423,7 @@ ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
 }
 
 # Names for several rows, and how the names of those rows start
-GROUPS = {"jobs": ("",), "match": ("match-",), "fourier": ("fft", "register", "track")}
+GROUPS = {"jobs": ("",), "match": ("match-",), "codecs": ("codecs-",), "fourier": ("fft", "register", "track")}
 
 
 def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, Result, Target | None]]:
@@ -392,9 +472,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--fft", type=Path, default=ROOT / "build/bench-fft")
     parser.add_argument("--track", type=Path, default=ROOT / "build/bench-track")
     parser.add_argument("--kernels", type=Path, help="the bench-kernels program")
+    parser.add_argument("--nvidia", type=Path, help="the bench-nvidia program")
     parser.add_argument("--photos", type=Path, help="a directory of large JPEGs to cut the inputs from")
-    parser.add_argument("--files", type=int, default=3000, help="files in a batch (default: %(default)s)")
-    parser.add_argument("--scratch", type=Path, default="/dev/shm", help="room for 2 GB (default: %(default)s)")
+    parser.add_argument(
+        "--files", type=int, default=3000, help="files in the -cpu and memory-files rows (default: %(default)s)"
+    )
+    parser.add_argument("--scratch", type=Path, default="/dev/shm", help="room for 7 GB (default: %(default)s)")
     parser.add_argument("-v", action="store_true", help="also print the time of every NPP call")
     arguments = parser.parse_args()
     if arguments.files < 1:

@@ -1,10 +1,10 @@
-"""Cut JPEGs of one size from photographs: corpus.py [--shrinking] DIR COUNT WIDTH HEIGHT PHOTO...
+"""Cut pictures from photographs: corpus.py KIND DIR COUNT WIDTH HEIGHT PHOTO...
 
-With --shrinking each is a pixel narrower and lower than the one before.
+KIND is jpg or png for files of one size; shrinking for JPEGs that are each a pixel narrower and lower than the one
+before; or varied for JPEGs whose sides are up to a tenth longer or shorter.
 """
 
 import math
-import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +12,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-DISTINCT = 240  # further files are hard links, so a large corpus takes little room
 LEAST_SCALE = 1.2  # a frame is shrunk from a crop at least this much larger, which hides the photograph's own blocks
 
 
@@ -26,32 +25,39 @@ def load(path: str, width: int, height: int) -> np.ndarray:
     return cv2.copyMakeBorder(photo, 0, below, 0, right, cv2.BORDER_REFLECT)
 
 
-def cut(photo: np.ndarray, width: int, height: int, seed: int) -> bytes:
+def cut(photo: np.ndarray, width: int, height: int, seed: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
     scale = rng.uniform(LEAST_SCALE, min(photo.shape[1] / width, photo.shape[0] / height))
     crop_width, crop_height = int(width * scale), int(height * scale)
     x = rng.integers(photo.shape[1] - crop_width + 1)
     y = rng.integers(photo.shape[0] - crop_height + 1)
-    frame = cv2.resize(photo[y : y + crop_height, x : x + crop_width], (width, height), interpolation=cv2.INTER_AREA)
-    return cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+    return cv2.resize(photo[y : y + crop_height, x : x + crop_width], (width, height), interpolation=cv2.INTER_AREA)
+
+
+def sizes_of(kind: str, count: int, width: int, height: int) -> list[tuple[int, int]]:
+    if kind == "shrinking":
+        return [(width - i, height - i) for i in range(count)]
+    if kind == "varied":
+        return [
+            (round(width * x), round(height * y)) for x, y in np.random.default_rng(0).uniform(0.9, 1.1, (count, 2))
+        ]
+    return [(width, height)] * count
 
 
 def main() -> None:
-    step = int(sys.argv[1] == "--shrinking")
-    arguments = sys.argv[1 + step :]
-    folder = Path(arguments[0])
-    count, width, height = map(int, arguments[1:4])
+    kind, folder = sys.argv[1], Path(sys.argv[2])
+    count, width, height = map(int, sys.argv[3:6])
+    suffix, options = (".png", []) if kind == "png" else (".jpg", [cv2.IMWRITE_JPEG_QUALITY, 90])
+    sizes = sizes_of(kind, count, width, height)
+    widest, tallest = map(max, zip(*sizes, strict=True))
     folder.mkdir()
-    files = [folder / f"{index:06d}.jpg" for index in range(count)]
     with ThreadPoolExecutor() as pool:
-        photos = list(pool.map(lambda path: load(path, width, height), arguments[4:][:count]))
-        frames = pool.map(
-            lambda i: cut(photos[i % len(photos)], width - step * i, height - step * i, i), range(min(count, DISTINCT))
+        photos = list(pool.map(lambda path: load(path, widest, tallest), sys.argv[6:][:count]))
+        files = pool.map(
+            lambda i: cv2.imencode(suffix, cut(photos[i % len(photos)], *sizes[i], i), options)[1], range(count)
         )
-        for file, frame in zip(files, frames, strict=False):
-            file.write_bytes(frame)
-    for index in range(DISTINCT, count):
-        os.link(files[index % DISTINCT], files[index])
+        for index, file in enumerate(files):
+            (folder / f"{index:06d}{suffix}").write_bytes(file.tobytes())
 
 
 if __name__ == "__main__":

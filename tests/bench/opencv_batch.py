@@ -17,7 +17,8 @@ import numpy as np
 def blur(source: Path, folder: Path) -> None:
     image = cv2.imread(str(source))
     assert image is not None
-    cv2.imwrite(str(folder / source.name), cv2.GaussianBlur(image, (13, 13), 2), [cv2.IMWRITE_JPEG_QUALITY, 90])
+    options = [cv2.IMWRITE_JPEG_QUALITY, 90] if source.suffix == ".jpg" else []
+    cv2.imwrite(str(folder / source.name), cv2.GaussianBlur(image, (13, 13), 2), options)
 
 
 def harris(source: Path, folder: Path) -> None:
@@ -55,9 +56,10 @@ def main() -> None:
     keep_freed_memory()
     job, sources, folder = JOBS[sys.argv[1]], sorted(Path(sys.argv[2]).iterdir()), Path(sys.argv[3])
     cores = len(os.sched_getaffinity(0))
+    chunk = 1 + len(sources) // (64 * cores)  # small enough for the processes to end together
     start = time.perf_counter()
     with multiprocessing.get_context("fork").Pool(cores, initializer=cv2.setNumThreads, initargs=(1,)) as pool:
-        pool.starmap(job, [(source, folder) for source in sources], chunksize=4)
+        pool.starmap(job, [(source, folder) for source in sources], chunksize=chunk)
     print(cv2.__version__, time.perf_counter() - start)
 
 
