@@ -280,9 +280,8 @@ static int search(gpuimg_ctx *cx, const Jobs &jobs)
     const unsigned blocks = GroupOfRows::blocks_per_job(jobs);
     GI_TRY(launch(cx, find_largest, {(size_t)blocks * jobs.count, THREADS}, jobs, blocks, estimates));
     GI_TRY(launch(cx, to_halves, {(size_t)blocks * jobs.count, THREADS}, jobs, blocks, PIECES, estimates));
-    /* A quarter of the trains leaves about nine a query to measure, which is cheaper than the other three quarters
-     * only where they are many. */
-    const int step = jobs.most_trains > 8192 ? 4 : 1;
+    /* A sample of one in `step` leaves about 2 * step trains a query to measure, each as dear as 600 scores. */
+    const int step = jobs.most_trains > 24576 ? 8 : jobs.most_trains > 8192 ? 4 : 1;
     const Shares shares(cx, jobs, WARPS * Scorer<PIECES>::QUERIES, GI_MAX_SIDE);
     GI_TRY(launch(cx, find_bounds<PIECES>, {shares.blocks(jobs), THREADS}, jobs, shares, step, estimates));
     return launch(cx, measure_shortlist<PIECES>, {shares.blocks(jobs), THREADS}, jobs, shares, estimates);

@@ -30,8 +30,12 @@ int gi_nearest_two_gpu(gpuimg_ctx *cx, const gi_search *searches, size_t count)
     auto *inverted = reinterpret_cast<uint64_t *>(list + count);
     GI_TRY(gi_cuda_copy(cx, inverted, results_size, nearest, results_size, results_size, 1, true));
 
-    for (const gi_search *search = searches; search < searches + count; search++)
-        for (size_t i = 0; i < 2 * (size_t)search->query.height; i++)
-            search->two[i] = ~*inverted++;
+    for (size_t job = 0; job < count; job++) {
+        const size_t keys = 2 * (size_t)searches[job].query.height;
+        uint64_t *__restrict__ two = searches[job].two;
+        for (size_t i = 0; i < keys; i++)
+            two[i] = ~inverted[i];
+        inverted += keys;
+    }
     return GPUIMG_OK;
 }

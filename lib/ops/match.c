@@ -136,23 +136,21 @@ static int reserve(gpuimg_ctx *cx, struct listing *listing, size_t more)
     return GPUIMG_OK;
 }
 
-static void list_pair(struct listing *listing, int query, uint64_t key)
+GI_INLINE gpuimg_pair pair_of(const int *firsts, int train_count, int query, uint64_t key)
 {
     const int row = (int)(uint32_t)key;
     int image = 0; /* the last that starts at or before the row */
-    for (int end = listing->train_count; end - image > 1;) {
-        const int middle = image + (end - image) / 2;
-        *(listing->firsts[middle] <= row ? &image : &end) = middle;
-    }
-    listing->found->pairs[listing->found->count++] =
-        (gpuimg_pair){query, row - listing->firsts[image], image, distance_of(key)};
+    for (int left = train_count; left > 1; left -= left / 2)
+        image += firsts[image + left / 2] <= row ? left / 2 : 0;
+    return (gpuimg_pair){query, row - firsts[image], image, distance_of(key)};
 }
 
-static int list_all(gpuimg_ctx *cx, void *listing, int query, const uint64_t *keys, size_t count)
+static int list_all(gpuimg_ctx *cx, void *owner, int query, const uint64_t *keys, size_t count)
 {
+    struct listing *listing = owner;
     GI_TRY(reserve(cx, listing, count));
     for (size_t i = 0; i < count; i++)
-        list_pair(listing, query, keys[i]);
+        listing->found->pairs[listing->found->count++] = pair_of(listing->firsts, listing->train_count, query, keys[i]);
     return GPUIMG_OK;
 }
 
@@ -172,6 +170,7 @@ static int list_tested(gpuimg_ctx *cx, const params *p, const struct gi_search *
 {
     const uint32_t k = neighbours_wanted(p), limit = limit_for(p->radius);
     GI_TRY(reserve(cx, listing, (size_t)search->query.height * k));
+    gpuimg_pair *restrict next = listing->found->pairs;
     for (int query = 0; query < search->query.height; query++) {
         const uint64_t *two = search->two + 2 * (size_t)query;
         /* Without a second, its distance reads as a NaN and the test fails. */
@@ -179,8 +178,9 @@ static int list_tested(gpuimg_ctx *cx, const params *p, const struct gi_search *
             continue;
         for (uint32_t i = 0; i < k && two[i] >> 32 < limit; i++)
             if (!reverse || (uint32_t)reverse->two[2 * (size_t)(uint32_t)two[i]] == (uint32_t)query)
-                list_pair(listing, query, two[i]);
+                *next++ = pair_of(listing->firsts, listing->train_count, query, two[i]);
     }
+    listing->found->count = next - listing->found->pairs;
     return GPUIMG_OK;
 }
 
