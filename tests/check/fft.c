@@ -72,7 +72,7 @@ static int transform(struct trial *t, const gpuimg_fft_params *p, const gpuimg_i
     else if (out->image.type < GPUIMG_F32)
         out->tolerance = 1;
     else
-        out->tolerance = RELATIVE_TOLERANCE * largest_magnitude(&out->image);
+        out->tolerance = RELATIVE_TOLERANCE * largest_magnitude(&out->image) + 1e-30; /* zeros may differ in sign */
     return GPUIMG_OK;
 }
 
