@@ -27,6 +27,39 @@ for name in pixels:
 END
 }
 
+@test "a PNG gives its pixels whatever its rows' filters, and is refused if its checksum is wrong" {
+    mkdir in
+    numpy <<'END'
+def chunk(name, data):
+    return len(data).to_bytes(4, "big") + name + data + zlib.crc32(name + data).to_bytes(4, "big")
+def png(header, *parts):
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + b"".join(chunk(b"IDAT", p) for p in parts) + chunk(b"IEND", b"")
+rng, height = np.random.default_rng(0), 20
+for width, depth, channels in [(w, d, c) for w in (1, 21, 64) for d in (8, 16) for c in (1, 2, 3, 4)]:
+    name, step = f"{width}-{depth}-{channels}", channels * depth // 8
+    rows = rng.choice(np.uint8([0, 1, 2, 3, 100, 128, 200, 255]), (height, width * step))
+    np.save(name, rows.view(f">u{depth // 8}").astype(f"u{depth // 8}").reshape(height, width, channels))
+    padded = np.pad(rows.astype(int), ((1, 0), (step, 0)))
+    near = np.stack([padded[1:, :-step], padded[:-1, step:], padded[:-1, :-step]])
+    left, above, corner = near
+    guesses = [0 * left, left, above, (left + above) // 2, np.choose(abs(left + above - corner - near).argmin(0), near)]
+    kinds = (np.arange(height) + width + channels) % 5
+    stream = zlib.compress(np.uint8([[k, *(rows[y] - guesses[k][y]) % 256] for y, k in enumerate(kinds)]).tobytes())
+    header = width.to_bytes(4, "big") + height.to_bytes(4, "big") + bytes([depth, [0, 4, 2, 6][channels - 1], 0, 0, 0])
+    open(f"in/{name}.png", "wb").write(png(header, stream[:9], stream[9:]))
+open("wrong.png", "wb").write(png(header, stream[:-1] + bytes([stream[-1] ^ 1])))
+END
+    gpuimg convert -F npy -o out/ in
+    numpy <<'END'
+wanted = list(pathlib.Path().glob("*.npy"))
+assert len(wanted) == 24
+for path in wanted:
+    same(np.atleast_3d(np.load("out" / path)), np.load(path))
+END
+    run -1 gpuimg convert -o wrong.npy wrong.png
+    [[ $output == *"wrong.png: the PNG file is damaged"* ]]
+}
+
 @test "info gives the upright shape" {
     run -0 gpuimg info "$FILES"/read/{turned-6.jpg,turned.png,transparent.png}
     [[ $output =~ 70[[:blank:]]+9[[:blank:]]+3.*13[[:blank:]]+19[[:blank:]]+3.*19[[:blank:]]+13[[:blank:]]+4 ]]

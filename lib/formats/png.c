@@ -1,11 +1,11 @@
 /* PNG, through libpng's full interface: its simplified one would correct gamma. */
-#include "formats.h"
+#include "png_plain.h"
 
 #include <png.h>
 #include <stdlib.h>
 #include <zlib.h>
 
-enum { SIGNATURE_SIZE = 8, CHUNK_HEAD = 8, CHUNK_OVERHEAD = 12 };
+enum { SIGNATURE_SIZE = 8 };
 
 static bool recognizes(struct gi_source *source)
 {
@@ -17,8 +17,8 @@ static bool recognizes(struct gi_source *source)
 struct layout {
     enum { WHOLE, CUT, DAMAGED } state;
     size_t end;
-    size_t compressed;         /* bytes of pixel data */
-    size_t exif, transparency; /* where those chunks start, or 0 */
+    size_t compressed;                 /* bytes of pixel data */
+    size_t pixels, exif, transparency; /* where those chunks start, or 0 */
 };
 
 static bool is_chunk_head(const uint8_t *head)
@@ -41,14 +41,16 @@ static struct layout walk_chunks(struct gi_source *source)
         layout.end += length + CHUNK_OVERHEAD;
         if (!gi_have(source, layout.end))
             break;
-        const uint8_t *type = source->data + at + 4;
-        if (!memcmp(type, "IDAT", 4))
+        const uint8_t *chunk = source->data + at;
+        if (gi_png_chunk_is(chunk, "IDAT") && !layout.pixels)
+            layout.pixels = at;
+        if (gi_png_chunk_is(chunk, "IDAT"))
             layout.compressed += length;
-        else if (!memcmp(type, "eXIf", 4) && !layout.exif)
+        else if (gi_png_chunk_is(chunk, "eXIf") && !layout.exif)
             layout.exif = at;
-        else if (!memcmp(type, "tRNS", 4))
+        else if (gi_png_chunk_is(chunk, "tRNS"))
             layout.transparency = at;
-        else if (!memcmp(type, "IEND", 4))
+        else if (gi_png_chunk_is(chunk, "IEND"))
             return layout;
     }
     layout.state = CUT;
@@ -60,12 +62,6 @@ static size_t measure(gpuimg_ctx *cx, struct gi_source *source)
 {
     (void)cx;
     return walk_chunks(source).end;
-}
-
-static bool crc_is_right(const uint8_t *chunk)
-{
-    uint32_t length = gi_big32(chunk);
-    return gi_crc32(0, chunk + 4, length + 4) == gi_big32(chunk + CHUNK_HEAD + length);
 }
 
 /* One use of libpng, for reading or writing. */
@@ -155,9 +151,19 @@ static int read_header(struct session *session, const struct layout *layout, boo
     return GPUIMG_OK;
 }
 
-static int read_pixels(struct session *session, gpuimg_image *image)
+/* Whether the file's rows are the image's, but for their filters and byte order. */
+static bool is_plain(const struct session *session, const struct layout *layout)
+{
+    return !layout->transparency && png_get_bit_depth(session->png, session->info) >= 8 &&
+           png_get_color_type(session->png, session->info) != PNG_COLOR_TYPE_PALETTE &&
+           png_get_interlace_type(session->png, session->info) == PNG_INTERLACE_NONE;
+}
+
+static int read_pixels(struct session *session, const uint8_t *file, const struct layout *layout, gpuimg_image *image)
 {
     png_structp png = session->png;
+    if (is_plain(session, layout) && gi_png_read_plain(session->cx, file + layout->pixels, image))
+        return GPUIMG_OK;
     GI_TRY(gpuimg_alloc(session->cx, image));
     png_set_expand(png);
     png_set_swap(png);
@@ -196,8 +202,8 @@ static int read_picture(struct session *session, gpuimg_image *image, gpuimg_byt
     if (layout.state != WHOLE)
         return layout.state == CUT ? gi_refuse_cut(cx, "PNG") : refuse_damaged(cx, "a chunk has no valid name");
     /* libpng passes over an ancillary chunk that is damaged, but these two change the picture. */
-    if ((layout.exif && !crc_is_right(file + layout.exif)) ||
-        (layout.transparency && !crc_is_right(file + layout.transparency)))
+    if ((layout.exif && !gi_png_crc_is_right(file + layout.exif)) ||
+        (layout.transparency && !gi_png_crc_is_right(file + layout.transparency)))
         return refuse_damaged(cx, "CRC error in its orientation or transparency");
     int orientation = GI_UPRIGHT;
     if (layout.exif)
@@ -211,8 +217,8 @@ static int read_picture(struct session *session, gpuimg_image *image, gpuimg_byt
         return GPUIMG_OK;
     GI_TRY(read_profile(session, profile));
     if (orientation == GI_UPRIGHT)
-        return read_pixels(session, image);
-    GI_TRY(read_pixels(session, &stored));
+        return read_pixels(session, file, &layout, image);
+    GI_TRY(read_pixels(session, file, &layout, &stored));
     GI_TRY(gpuimg_alloc(cx, image));
     gi_orient(image, orientation, &stored, 0);
     gpuimg_free(cx, stored.data);
