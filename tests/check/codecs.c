@@ -94,7 +94,7 @@ static bool is_ordinary(const struct jpeg_recipe *r, gpuimg_bytes file)
     const bool common = r->sampling < COMMON_SAMPLINGS && !r->progressive && !r->coded_as_rgb && !r->wide_tables;
     const bool falls_into_step = r->content == PHOTOGRAPH && r->quality >= 50 && r->quality <= 95;
     const bool overshoots = r->content != PHOTOGRAPH && r->quality < 10;
-    return common && r->orientation <= 1 && !overshoots && (file.size < SHORT_FILE || falls_into_step);
+    return common && !overshoots && (file.size < SHORT_FILE || falls_into_step);
 }
 
 static void add_jpeg(struct batch *batch, struct jpeg_recipe recipe)
