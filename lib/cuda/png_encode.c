@@ -3,14 +3,12 @@
 #include "png_encode.h"
 #include "codecs.h"
 #include "device.h"
-#include "formats/formats.h"
+#include "formats/png_plain.h"
 
 #include <string.h>
 #include <zlib.h>
 
 enum {
-    CHUNK_HEADER = 8, /* the length and the type */
-    CHUNK_OVERHEAD = CHUNK_HEADER + 4,
     IHDR_SIZE = 13,
     IDAT_SIZE = 4 << 20, /* some readers refuse any chunk of over 8,000,000 bytes */
 };
@@ -30,7 +28,7 @@ static uint8_t *add_chunk(uint8_t **end, const char type[4], size_t size)
     put_big32(chunk, size);
     memcpy(chunk + 4, type, 4);
     *end += CHUNK_OVERHEAD + size;
-    return chunk + CHUNK_HEADER;
+    return chunk + CHUNK_HEAD;
 }
 
 static void describe(const gpuimg_image *image, uint8_t ihdr[IHDR_SIZE])
@@ -90,7 +88,7 @@ static void finish_file(gpuimg_bytes file)
 {
     for (uint8_t *chunk = (uint8_t *)file.data + sizeof signature; chunk < file.data + file.size;) {
         const size_t size = gi_big32(chunk);
-        put_big32(chunk + CHUNK_HEADER + size, gi_crc32(0, chunk + 4, 4 + size));
+        put_big32(chunk + CHUNK_HEAD + size, gi_crc32(0, chunk + 4, 4 + size));
         chunk += CHUNK_OVERHEAD + size;
     }
 }

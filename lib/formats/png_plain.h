@@ -4,7 +4,8 @@
 
 #include "formats.h"
 
-enum { CHUNK_HEAD = 8, CHUNK_OVERHEAD = 12 };
+/* A chunk's length and type come before its data, and its CRC after. */
+enum { CHUNK_HEAD = 8, CHUNK_OVERHEAD = CHUNK_HEAD + 4 };
 
 static inline bool gi_png_chunk_is(const uint8_t *chunk, const char *name)
 {
