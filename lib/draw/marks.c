@@ -1,32 +1,88 @@
 /* Keypoints over their picture: a small ring for a corner; for a point with an angle, a circle of its size with a
- * radius in its direction. */
+ * radius in its direction. Where marks crowd, the strongest stay bold and the rest fade, so that the picture shows. */
 #include "canvas.h"
 #include "formats/formats.h"
 
-static void draw_keypoint(const gpuimg_image *canvas, const struct gi_pen *pen, const gpuimg_keypoint *point,
-                          double least_radius)
+enum { CELL_PENS = 16, PROBES = 32 };
+
+/* The share of the ground under a mark that, once inked, halves the mark's opacity. */
+static const double CROWDED = 0.09;
+
+/* The share of each square cell of the canvas that the marks so far have covered. */
+struct ink {
+    double cell_side;
+    int columns, rows;
+    double *shares;
+};
+
+static double radius_of(const gpuimg_keypoint *point, const struct gi_pens *pens)
 {
-    struct gi_position centre = {point->x, point->y};
-    bool directed = point->angle >= 0;
-    double radius = directed ? fmax(point->size / 2.0, least_radius) : least_radius;
-    gi_draw_ring(canvas, pen, centre, radius);
-    if (directed) {
-        double angle = point->angle * (M_PI / 180); /* clockwise, as y grows downwards */
-        gi_draw_line(canvas, pen, centre,
-                     (struct gi_position){centre.x + radius * cos(angle), centre.y + radius * sin(angle)});
+    return fmax(point->angle >= 0 ? point->size / 2.0 : 0, 3 * pens->mark.width);
+}
+
+static struct gi_position on_ring(const gpuimg_keypoint *point, double radius, double angle)
+{
+    return (struct gi_position){point->x + radius * cos(angle), point->y + radius * sin(angle)};
+}
+
+/* The opacity that the ink along a point's ring leaves room for. The ring is then added to the ink. */
+static double claim_opacity(const struct ink *ink, const struct gi_pens *pens, const gpuimg_keypoint *point)
+{
+    const double radius = radius_of(point, pens), arc = 2 * M_PI * radius / PROBES;
+    double *crossed[PROBES], crowding = 0;
+    int count = 0;
+    for (int k = 0; k < PROBES; k++) {
+        const struct gi_position at = on_ring(point, radius, 2 * M_PI * k / PROBES);
+        const double column = at.x / ink->cell_side, row = at.y / ink->cell_side;
+        if (column >= 0 && column < ink->columns && row >= 0 && row < ink->rows)
+            crossed[count++] = &ink->shares[(size_t)row * ink->columns + (size_t)column];
     }
+    for (int k = 0; k < count; k++)
+        crowding += *crossed[k] / (count * CROWDED);
+    const double opacity = 1 / (1 + crowding * crowding * crowding);
+    for (int k = 0; k < count; k++)
+        *crossed[k] += opacity * fmin(arc, ink->cell_side) * pens->mark.width / (ink->cell_side * ink->cell_side);
+    return opacity;
+}
+
+static void trace(const gpuimg_image *canvas, const struct gi_pen *pen, const gpuimg_keypoint *point, double radius)
+{
+    const struct gi_position centre = {point->x, point->y};
+    gi_draw_ring(canvas, pen, centre, radius);
+    if (point->angle >= 0) /* clockwise, as y grows downwards */
+        gi_draw_line(canvas, pen, centre, on_ring(point, radius, point->angle * (M_PI / 180)));
+}
+
+static void draw_keypoint(const gpuimg_image *canvas, struct gi_pens pens, const gpuimg_keypoint *point, double opacity)
+{
+    const double radius = radius_of(point, &pens);
+    pens.outline.opacity *= opacity * opacity * opacity; /* piled outlines would blacken the picture */
+    pens.mark.width *= 0.5 + 0.5 * opacity;
+    /* No mark vanishes. Small rings overlap less, so they can stay brighter. */
+    pens.mark.opacity = fmax(opacity, point->angle >= 0 ? 0.08 : 0.3);
+    trace(canvas, &pens.outline, point, radius);
+    trace(canvas, &pens.mark, point, radius);
 }
 
 static int draw(gpuimg_ctx *cx, const gpuimg_keypoints *set, const gpuimg_image *in, gpuimg_image *canvas)
 {
     GI_TRY(gi_fit_rgb(cx, in, canvas));
-    struct gi_pens pens = gi_pens_for(canvas);
-    double least_radius = 3 * pens.mark.width;
-    /* The strongest come first in a set, and end up on top. */
-    for (size_t i = set->count; i--;) {
-        draw_keypoint(canvas, &pens.outline, &set->points[i], least_radius);
-        draw_keypoint(canvas, &pens.mark, &set->points[i], least_radius);
-    }
+    const struct gi_pens pens = gi_pens_for(canvas);
+    struct ink ink = {.cell_side = CELL_PENS * pens.mark.width};
+    ink.columns = (int)ceil(canvas->width / ink.cell_side);
+    ink.rows = (int)ceil(canvas->height / ink.cell_side);
+    const size_t cells = (size_t)ink.columns * ink.rows;
+    ink.shares = gi_alloc(cx, GPUIMG_CPU, (cells + set->count) * sizeof(double));
+    if (!ink.shares)
+        return cx->status;
+    memset(ink.shares, 0, cells * sizeof(double));
+
+    /* The strongest come first in a set: they get the most ink, and end up on top. */
+    double *opacities = ink.shares + cells;
+    for (size_t i = 0; i < set->count; i++)
+        opacities[i] = claim_opacity(&ink, &pens, &set->points[i]);
+    for (size_t i = set->count; i--;)
+        draw_keypoint(canvas, pens, &set->points[i], opacities[i]);
     return GPUIMG_OK;
 }
 
