@@ -16,10 +16,20 @@ enum {
     SLOTS_PER_THREAD = 2 * MAX_RUN,
     SLOTS_PER_CPU_THREAD = 16,
     BUDGET_DIVISOR = 4, /* of the machine's memory */
+    GPU_BUDGET_DIVISOR = 2,
     STOP_CHECK_MS = 100,
 };
 
 enum { SHORT_JOB = 1000 }; /* inputs */
+
+/* A card may be far smaller than its host, and what fails there for want of room is done again one item at a time. */
+static void fit_budget_to_gpu(struct batch *batch)
+{
+    gpuimg_gpu gpu;
+    if (batch->device != GPUIMG_CPU && batch->queue.budget && batch->crew.expected != 1 &&
+        gpuimg_describe_gpu(batch->cx, batch->device, &gpu) == GPUIMG_OK)
+        batch->queue.budget = MIN(batch->queue.budget, gpu.memory / GPU_BUDGET_DIVISOR);
+}
 
 void expect_saving(struct batch *batch, double seconds)
 {
@@ -32,6 +42,7 @@ void expect_saving(struct batch *batch, double seconds)
         batch->device = 0;
     else
         batch->gpu_trouble = must(strdup(gpuimg_error(batch->cx)));
+    fit_budget_to_gpu(batch);
 }
 
 static bool choose_device(struct batch *batch)
@@ -275,6 +286,7 @@ bool start_batch(struct batch *batch, size_t expected)
     queue_init(&batch->queue, slots * (size_t)batch->chain->settings.threads, memory_budget(), commit_item,
                &batch->tally);
     init_crew(&batch->crew, batch->chain, &batch->queue, outputs, expected);
+    fit_budget_to_gpu(batch);
     return true;
 }
 

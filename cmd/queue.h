@@ -13,8 +13,9 @@ struct queue {
     struct item *ring;
     size_t capacity;
     size_t added, taken, committed; /* the items so far */
-    size_t budget, drawn;           /* bytes */
-    size_t read_ahead;              /* bytes of stdin in items not yet taken */
+    _Atomic size_t budget;          /* bytes; it may be lowered at any time */
+    size_t drawn;
+    size_t read_ahead; /* bytes of stdin in items not yet taken */
     bool is_closed, is_stopped, is_committing;
     void (*commit)(void *owner, struct item *item);
     void *owner;

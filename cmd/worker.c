@@ -203,6 +203,11 @@ static void add_to_run(struct worker *worker, struct item *item)
     worker->run[worker->run_length++] = task;
 }
 
+static size_t budget_per_worker(const struct crew *crew)
+{
+    return crew->queue->budget / (size_t)crew->chain->settings.threads;
+}
+
 /* A run is one item on the CPU, or where items take turns. Else it is this worker's share of those that are there: it
  * never waits to fill. */
 static void take_run(struct worker *worker, struct item *item)
@@ -213,9 +218,10 @@ static void take_run(struct worker *worker, struct item *item)
         item->device == GPUIMG_CPU || item->is_share || crew->chain->turns ? 1 : MIN(present / threads, MAX_RUN);
     size_t side_by_side = MIN(crew->expected ? crew->expected : present, threads);
     gpuimg_set_threads(worker->cx, item->is_share ? item->share.threads : (int)(threads / side_by_side));
+    size_t enough_bytes = MIN(RUN_BYTES, budget_per_worker(crew) / 2); /* so that its last item still fits */
     do
         add_to_run(worker, item);
-    while (worker->run_length < longest && worker->run_bytes < RUN_BYTES && (item = queue_take(crew->queue, false)));
+    while (worker->run_length < longest && worker->run_bytes < enough_bytes && (item = queue_take(crew->queue, false)));
 }
 
 static void *work(void *argument)
@@ -228,7 +234,7 @@ static void *work(void *argument)
             worker->cx = open_context(&crew->chain->settings);
         worker->phase_start = seconds_now();
         take_run(worker, item);
-        bool exceeds_share = worker->run_bytes > crew->queue->budget / (size_t)crew->chain->settings.threads;
+        bool exceeds_share = worker->run_bytes > budget_per_worker(crew);
         finish_run(worker);
         gpuimg_reset(worker->cx);
         if (exceeds_share)
