@@ -1,5 +1,12 @@
 load common
 
+setup() {
+    if [[ $GPUIMG_DEVICE == cpu && $(gpuimg fft "$DATA/tiny/1x1.npy" 2>&1 >/dev/null) == *"no FFT"* ]]; then
+        skip "built with FFTW=no"
+    fi
+    cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")" || return
+}
+
 SHAPES=("$DATA"/fourier/{prime,even,stack}.npy "$DATA/tiny")
 
 @test "the spectrum is fft2's, for every type and each channel" {
@@ -63,6 +70,7 @@ SHAPES=("$DATA"/fourier/{prime,even,stack}.npy "$DATA/tiny")
 }
 
 @test "auto keeps photographs of many sizes on the CPU, and wants a GPU for as many of one size" {
+    [[ $(gpuimg fft -D cpu "$DATA/tiny/1x1.npy" 2>&1 >/dev/null) != *"no FFT"* ]] || skip "built with FFTW=no"
     # The files are sparse. auto judges them all, and -U leaves none to transform.
     python3 - <<'END'
 import os

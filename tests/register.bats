@@ -1,5 +1,12 @@
 load common
 
+setup() {
+    if [[ $GPUIMG_DEVICE == cpu && $(gpuimg fft "$DATA/tiny/1x1.npy" 2>&1 >/dev/null) == *"no FFT"* ]]; then
+        skip "built with FFTW=no"
+    fi
+    cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")" || return
+}
+
 EVEN=("$DATA"/shifts/even{0,1,2,3}.png)
 
 # shifts NAME ARG...: `gpuimg register ARG...` gives the rows of golden/register/NAME.npz, within 0.01.

@@ -1,5 +1,12 @@
 load common
 
+setup() {
+    if [[ $GPUIMG_DEVICE == cpu && $(gpuimg fft "$DATA/tiny/1x1.npy" 2>&1 >/dev/null) == *"no FFT"* ]]; then
+        skip "built with FFTW=no"
+    fi
+    cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")" || return
+}
+
 BOX=40,30,32,40
 
 # clip MOTION [TABLE]: writes the frames, or checks the table against the truth.
