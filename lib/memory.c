@@ -170,6 +170,8 @@ static struct gi_block **find_live(struct gi_pool *pool, const void *data)
 void gpuimg_free(gpuimg_ctx *cx, const void *data)
 {
     struct gi_block **link;
+    if (!data)
+        return;
     if (*(link = find_live(&cx->host, data)))
         retire(cx, &cx->host, link);
     else if (*(link = find_live(&cx->gpu, data)))

@@ -8,7 +8,8 @@
 GI_BEGIN_C
 
 /* Sets the image and profile of the jobs that it takes. It leaves to libjpeg, and so untouched, every other format,
- * the rarer kinds of JPEG, and any file in which it meets something irregular. */
+ * the rarer kinds of JPEG, and any file in which it meets something irregular, or for which it has no room. It
+ * fails only if the GPU does. */
 int gi_decode_jpegs_gpu(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count);
 
 /* These set each job's file, in a block of the context's host memory, or fail for all. The jobs are valid, their

@@ -86,15 +86,15 @@ static uint32_t stage(struct batch *batch, uint8_t *host, uint8_t *device, uint8
         if (i == 0 || candidate->tables != candidate[-1].tables)
             memcpy(host + (tables = take(&used, sizeof *scan->tables)), candidate->tables, sizeof *scan->tables);
         const size_t pieces = take(&used, gi_most_pieces(&candidate->header) * sizeof *scan->pieces);
-        const size_t data = take(&used, candidate->header.rest.size + GI_SCAN_PADDING);
-        const bool is_whole = gi_cut_scan(&candidate->header, host + data, (struct gi_piece *)(host + pieces));
+        const size_t size = gi_cut_scan(&candidate->header, host + used, (struct gi_piece *)(host + pieces));
+        const size_t data = take(&used, size);
         scan->tables = (const struct gi_jpeg_tables *)(device + tables);
         scan->pieces = (const struct gi_piece *)(device + pieces);
         scan->data = (const uint32_t *)(device + data);
 
         files[i] =
             place_file(candidate, scratch + take(&scratch_used, scan->blocks * (sizeof(struct gi_block_start) + 64)));
-        files[i].is_irregular = !is_whole;
+        files[i].is_irregular = size == 0;
         memcpy(files[i].first_thread_blocks, totals, sizeof files[i].first_thread_blocks);
         for (int c = 0; c < scan->components; c++)
             totals[0] += GI_DIV_UP(gi_plane_blocks(scan, c), GI_BLOCKS_AT_ONCE);
@@ -135,6 +135,8 @@ static int decode_some(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count)
     const struct gi_jpeg_file *verdicts = NULL;
     gi_mark mark = gi_begin(cx);
     int status = batch.count ? gi_release(cx, mark, decode(cx, &batch, &verdicts), NULL) : GPUIMG_OK;
+    if (status && gi_cuda_wait(cx)) /* a copy from the mailbox may still be queued */
+        status = cx->status;
     for (size_t i = 0; i < batch.count; i++)
         if (status || !verdicts || verdicts[i].is_irregular)
             give_up(cx, batch.candidates[i].job);
@@ -145,6 +147,7 @@ static int decode_some(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count)
 int gi_decode_jpegs_gpu(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count)
 {
     for (size_t first = 0; first < count; first += FILES_AT_ONCE)
-        GI_TRY(decode_some(cx, jobs + first, GI_MIN(count - first, FILES_AT_ONCE)));
+        if (decode_some(cx, jobs + first, GI_MIN(count - first, FILES_AT_ONCE)) == GPUIMG_DEVICE)
+            return GPUIMG_DEVICE;
     return GPUIMG_OK;
 }

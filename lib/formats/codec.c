@@ -158,8 +158,7 @@ int gpuimg_decode(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         jobs[i] = (gpuimg_decoding){.file = jobs[i].file};
-    /* What the GPU has no room for is left to the cores too. */
-    const bool gpu_failed = GI_IS_GPU(cx->device) && gi_decode_jpegs_gpu(cx, jobs, count) == GPUIMG_DEVICE;
+    const bool gpu_failed = GI_IS_GPU(cx->device) && gi_decode_jpegs_gpu(cx, jobs, count);
 
     const gpuimg_decoding *failed = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -230,12 +229,20 @@ static int encode_copies(gpuimg_ctx *cx, gpuimg_format format, const gpuimg_enco
     return (format == GPUIMG_JPEG ? gi_encode_jpegs_gpu : gi_encode_pngs_gpu)(cx, copies, copy - copies);
 }
 
-/* Gives a file or a failure to each job of that format that the GPU takes. */
+/* Gives a file or a failure to each job of that format that the GPU takes. Short of memory, it takes fewer at once. */
 static void encode_on_gpu(gpuimg_ctx *cx, gpuimg_format format, gpuimg_encoding *jobs, size_t count)
 {
     gi_mark mark = gi_begin(cx);
     gpuimg_encoding *copies = gpuimg_malloc(cx, count * sizeof *copies);
-    const int status = copies ? encode_copies(cx, format, jobs, count, copies) : cx->status;
+    int status = copies ? encode_copies(cx, format, jobs, count, copies) : cx->status;
+    if (status && gpuimg_wait(cx)) /* a copy from the mailbox may still be queued */
+        status = cx->status;
+    if (status == GPUIMG_NOMEM && count > 1) {
+        gi_release(cx, mark, status, NULL);
+        encode_on_gpu(cx, format, jobs, count / 2);
+        encode_on_gpu(cx, format, jobs + count / 2, count - count / 2);
+        return;
+    }
     char message[GPUIMG_MESSAGE_SIZE];
     snprintf(message, sizeof message, "%s", status ? cx->message : "");
     for (gpuimg_encoding *job = jobs; job < jobs + count; job++) {

@@ -54,10 +54,21 @@ static bool build_tables(const struct jpeg_decompress_struct *jpeg, struct gi_jp
     return true;
 }
 
+/* From version 3 on, libjpeg-turbo reads the header of a 12-bit or a lossless file, whose "blocks" are one sample. */
+static bool has_8_bit_blocks(const struct jpeg_decompress_struct *jpeg)
+{
+#if JPEG_LIB_VERSION >= 70
+    return jpeg->data_precision == 8 && jpeg->min_DCT_h_scaled_size == DCTSIZE;
+#else
+    return jpeg->data_precision == 8 && jpeg->min_DCT_scaled_size == DCTSIZE;
+#endif
+}
+
 static bool is_ordinary(const struct jpeg_decompress_struct *jpeg)
 {
-    if (jpeg->progressive_mode || jpeg->arith_code || jpeg->comps_in_scan != jpeg->num_components || jpeg->Ss != 0 ||
-        jpeg->Se != 63 || jpeg->Ah != 0 || jpeg->Al != 0 || jpeg->src->bytes_in_buffer >= LARGEST_SCAN)
+    if (!has_8_bit_blocks(jpeg) || jpeg->progressive_mode || jpeg->arith_code ||
+        jpeg->comps_in_scan != jpeg->num_components || jpeg->Ss != 0 || jpeg->Se != 63 || jpeg->Ah != 0 ||
+        jpeg->Al != 0 || jpeg->src->bytes_in_buffer >= LARGEST_SCAN)
         return false;
     if (jpeg->num_components == 1)
         return true;
@@ -102,7 +113,7 @@ static void cut_segment(struct gi_scan *scan, struct gi_piece *pieces, uint32_t 
     } while (begin < end);
 }
 
-bool gi_cut_scan(struct gi_scan_header *header, uint8_t *data, struct gi_piece *pieces)
+size_t gi_cut_scan(struct gi_scan_header *header, uint8_t *data, struct gi_piece *pieces)
 {
     struct gi_scan *scan = &header->scan;
     const uint8_t *from = header->rest.data, *end = from + header->rest.size, *marker;
@@ -114,13 +125,13 @@ bool gi_cut_scan(struct gi_scan_header *header, uint8_t *data, struct gi_piece *
         if (marker[1] == 0)
             continue;
         if (marker[1] != (segment == last ? JPEG_EOI : JPEG_RST0 + segment % 8))
-            return false;
+            return 0;
         cut_segment(scan, pieces, segment, 8 * begin, 8 * size);
         begin = size;
         if (segment++ == last) {
             memset(data + size, 0, GI_SCAN_PADDING);
-            return true;
+            return size + GI_SCAN_PADDING;
         }
     }
-    return false;
+    return 0;
 }

@@ -83,8 +83,9 @@ GI_INLINE size_t gi_most_pieces(const struct gi_scan_header *header)
     return header->rest.size / (GI_PIECE_BITS / 8) + GI_DIV_UP(header->scan.blocks, header->scan.segment_blocks);
 }
 
-/* Copies the scan's data and cuts it into pieces. False if the markers in it and after it are not just those due. */
-bool gi_cut_scan(struct gi_scan_header *header, uint8_t *data, struct gi_piece *pieces);
+/* Copies the scan's data and cuts it into pieces. Returns the bytes written, or 0 if the markers in it and after it are
+ * not just those due. */
+size_t gi_cut_scan(struct gi_scan_header *header, uint8_t *data, struct gi_piece *pieces);
 
 /* Reading bits */
 

@@ -375,7 +375,8 @@ def one_file(bench: Bench) -> Result:
 
 
 def memory_by_files(bench: Bench, device: str) -> Result:
-    counts = (bench.files, max(bench.files // 4, 1))
+    # On the GPU both counts are past 1,000, where gpuimg opens eight queues instead of one, which takes 80 MiB once.
+    counts = (4 * bench.files, bench.files) if device == "gpu" else (bench.files, max(bench.files // 4, 1))
     many, few = (bench.batch("blur", device, count).resident / MIB for count in counts)
     return Result(f"{many:.0f} MiB for {counts[0]} files", f"{few:.0f} MiB for {counts[1]} files", many / few)
 
