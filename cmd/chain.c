@@ -132,6 +132,15 @@ static int draw(const struct chain *chain, const struct stage *stage, gpuimg_ctx
     return stage->command->draw ? stage->command->draw(cx, flow, plot) : GPUIMG_OK;
 }
 
+/* Samples on an unusual scale come out as a blank picture, which would pass for one without features. */
+static char *note_on(const struct stage *stage, const struct flow *flow)
+{
+    if (!(stage->command->flags & WORKS_ON_U8) || flow->in.image.type == GPUIMG_U8 || flow->out.keypoints.count)
+        return NULL;
+    return formatted("no keypoints; if its white is not the type's largest value, or 1 for floats, scale it to 255 "
+                     "first with `convert -a FACTOR -t u8`");
+}
+
 int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value,
               gpuimg_image *plot, char **why)
 {
@@ -151,6 +160,8 @@ int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *so
                 free(flow.out.text);
             return status;
         }
+        if (!*why)
+            *why = note_on(stage, &flow);
         *value = flow.out;
     }
     return GPUIMG_OK;

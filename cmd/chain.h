@@ -38,7 +38,7 @@ void check_chain(const struct chain *chain, gpuimg_ctx *cx);
 /* Loads masks and operands onto the device of `cx`, which must outlast the run. Reports a failure. */
 bool prepare_chain(struct chain *chain, gpuimg_ctx *cx);
 /* Replaces `value` by the last stage's result, and draws that in `plot` if there is a -P.
- * On failure, `*why` is a message to free. */
+ * `*why`, which starts as NULL, becomes a message to free: the cause of a failure, or a note. */
 int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value,
               gpuimg_image *plot, char **why);
 

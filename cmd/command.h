@@ -4,11 +4,11 @@
 
 #include "settings.h"
 
-#define COMMANDS(X)                                                                                                    \
-    X(filter)                                                                                                          \
-    X(bitwise)                                                                                                         \
-    X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) X(match) X(fft) X(register) X(track) X(info) X(compare)         \
-        X(devices)
+/* clang-format off */
+#define COMMANDS(X) \
+    X(filter) X(bitwise) X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) \
+    X(match) X(fft) X(register) X(track) X(info) X(compare) X(devices)
+/* clang-format on */
 
 #define UNUSED __attribute__((unused))
 
@@ -68,6 +68,7 @@ enum command_flags {
     EXACT = 1,       /* both devices give the same samples, so a stream may move from one to the other */
     HEADER_ONLY = 2, /* looks at an image's shape and never at its pixels */
     ORDERED = 4,     /* takes the items one at a time and in order, on a context of its own; it ends its chain */
+    WORKS_ON_U8 = 8, /* a detector that scales any other type from its white to 255 */
 };
 
 struct command {

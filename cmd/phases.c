@@ -47,6 +47,7 @@ static void decode(struct worker *worker, struct task *tasks, size_t count)
     for (struct task *task = tasks; task < tasks + count; task++) {
         if (!awaits_decoding(task))
             continue;
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): the same tasks as above */
         if (job->status) {
             fail(task->item, job->status, job->message);
         } else {

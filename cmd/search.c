@@ -195,6 +195,7 @@ static void prepare_matcher(struct search *search)
     struct matcher *matcher = &search->matcher;
     size_t count = matcher->count = search->sets.count;
     matcher->sets = search->sets.list;
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): there is at least the query */
     matcher->descriptors = must(calloc(count, sizeof *matcher->descriptors));
     matcher->keypoints = must(calloc(count, sizeof *matcher->keypoints));
     matcher->masks = search->mask_count ? must(calloc(count, sizeof *matcher->masks)) : NULL;

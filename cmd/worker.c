@@ -208,6 +208,14 @@ static size_t budget_per_worker(const struct crew *crew)
     return crew->queue->budget / (size_t)crew->chain->settings.threads;
 }
 
+/* Only JPEGs are decoded by the GPU. Other pixels wait in the host's memory, and gain less from a long run. */
+static bool is_run_full(const struct worker *worker)
+{
+    size_t enough = MIN(RUN_BYTES, budget_per_worker(worker->crew) / 2); /* so that its last item still fits */
+    bool is_jpeg = worker->run[worker->run_length - 1].source.format == GPUIMG_JPEG;
+    return worker->run_bytes >= (is_jpeg ? enough : enough / 2);
+}
+
 /* A run is one item on the CPU, or where items take turns. Else it is this worker's share of those that are there: it
  * never waits to fill. */
 static void take_run(struct worker *worker, struct item *item)
@@ -218,10 +226,9 @@ static void take_run(struct worker *worker, struct item *item)
         item->device == GPUIMG_CPU || item->is_share || crew->chain->turns ? 1 : MIN(present / threads, MAX_RUN);
     size_t side_by_side = MIN(crew->expected ? crew->expected : present, threads);
     gpuimg_set_threads(worker->cx, item->is_share ? item->share.threads : (int)(threads / side_by_side));
-    size_t enough_bytes = MIN(RUN_BYTES, budget_per_worker(crew) / 2); /* so that its last item still fits */
     do
         add_to_run(worker, item);
-    while (worker->run_length < longest && worker->run_bytes < enough_bytes && (item = queue_take(crew->queue, false)));
+    while (worker->run_length < longest && !is_run_full(worker) && (item = queue_take(crew->queue, false)));
 }
 
 static void *work(void *argument)

@@ -177,3 +177,13 @@ END
     run -1 gpuimg compare few.txt many.npy
     [ "$output" = "$(python3 -c "print('%.10g' % ($(rows -c few.txt) / $(rows -c many.txt)))")" ]
 }
+
+@test "floats from 0 to 255 get a note on why nothing is found, and a blank u8 picture gets none" {
+    gpuimg convert -g -t f32 -a 1 -b 2 "$PHOTO" -o bright.npy
+    for detector in "${DETECTORS[@]}"; do
+        run -0 --separate-stderr gpuimg "$detector" bright.npy
+        [[ $stderr == *"bright.npy: no keypoints;"*"convert -a FACTOR -t u8"* ]]
+        run -0 --separate-stderr gpuimg "$detector" "$DATA/scenes/blank.png"
+        [ -z "$stderr" ]
+    done
+}

@@ -58,6 +58,7 @@ GI_VECTORIZED static uint32_t measure_bits(uint32_t *distances, const void *quer
         count_bits(counts, query, turned, length, true);
     uint32_t least = UINT32_MAX;
     for (int t = 0; t < GROUP; t++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the length is not 0 */
         distances[t] = gi_bits_f32((float)counts[t]);
         least = GI_MIN(least, distances[t]);
     }

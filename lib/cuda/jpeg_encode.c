@@ -95,6 +95,7 @@ static int code_and_measure(gpuimg_ctx *cx, struct encoder *encoder)
         GI_TRY(gi_jpeg_code_runs_gpu(cx, batch));
         GI_TRY(gi_jpeg_measure_scans_gpu(cx, batch));
         GI_TRY(gi_cuda_wait(cx));
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a failed allocation sets the status */
         if (*batch->pool_needed <= batch->pool_capacity)
             break;
         batch->pool_capacity = *batch->pool_needed;
@@ -128,6 +129,7 @@ static int assemble(gpuimg_ctx *cx, const struct gi_output *header, gpuimg_bytes
         return cx->status;
     memcpy(file, header->data, header->size);
     gi_jpeg_set_header_size(file, job->image.width, job->image.height);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a failed allocation sets the status */
     memcpy(file + header->size, scan.data, scan.size);
     memcpy(file + header->size + scan.size, end_of_image, sizeof end_of_image);
     job->file = (gpuimg_bytes){file, size};

@@ -53,6 +53,7 @@ GI_INLINE struct gi_fast_corner gi_fast_corner_of(const struct gi_fast_plan *pla
 {
     const int level = (int)(key >> 32 & 0xFF);
     const uint32_t index = (uint32_t)key, width = plan->levels[level].width;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a level with a corner has a width */
     struct gi_fast_corner corner = {(int)(index % width), (int)(index / width), level, 255 - (int)(key >> 40)};
     return corner;
 }

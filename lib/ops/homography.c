@@ -193,6 +193,7 @@ GI_INLINE float area(float x[SAMPLE][BATCH], float y[SAMPLE][BATCH], int skipped
 GI_INLINE void draw_samples(const struct problem *p, uint32_t first, struct samples *samples)
 {
     float x[SAMPLE][BATCH], y[SAMPLE][BATCH], u[SAMPLE][BATCH], v[SAMPLE][BATCH];
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a failed allocation sets the status */
     float flat = (float)(p->query.scale * p->query.scale * p->train.scale * p->train.scale);
     for (int k = 0; k < SAMPLE; k++) {
         for (int i = 0; i < BATCH; i++)
@@ -300,6 +301,7 @@ static size_t refine(const struct problem *p, double h[9])
 {
     scale_last_to_one(h);
     size_t count = select_inliers(p, h);
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a failed allocation sets the status */
     for (int i = 0, unchanged = 0; i < MAX_REFINEMENTS && unchanged < 2 && gi_refine_homography(h, p->inliers, count);
          i++) {
         size_t before = count;
@@ -366,7 +368,7 @@ static bool keeps_outline(const double h[9], const gpuimg_keypoints *query)
 static int find(gpuimg_ctx *cx, const gpuimg_keypoints *query, const gpuimg_keypoints *train, size_t min_points,
                 gpuimg_pairs matches, size_t *kept, gpuimg_homography *fit)
 {
-    struct problem p;
+    struct problem p = {0};
     double fitted[9], h[9];
     if (matches.count < min_points)
         return GPUIMG_OK;

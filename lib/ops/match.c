@@ -178,6 +178,7 @@ static int list_tested(gpuimg_ctx *cx, const params *p, const struct gi_search *
             continue;
         for (uint32_t i = 0; i < k && two[i] >> 32 < limit; i++)
             if (!reverse || (uint32_t)reverse->two[2 * (size_t)(uint32_t)two[i]] == (uint32_t)query)
+                /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a failed allocation sets the status */
                 *next++ = pair_of(listing->firsts, listing->train_count, query, two[i]);
     }
     listing->found->count = next - listing->found->pairs;
@@ -241,6 +242,7 @@ static int match(gpuimg_ctx *cx, const params *p, gpuimg_matching *jobs, size_t 
     for (gpuimg_matching *job = jobs; job < jobs + count; job++) {
         if (job->found.pairs)
             continue;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a failed allocation sets the status */
         GI_TRY(list_job(cx, p, job, *searches, p->mutual ? searches + 1 : NULL));
         searches += 1 + p->mutual;
     }

@@ -34,8 +34,10 @@ static void share_out(const params *p, uint32_t *quotas)
     const float factor = (float)(1 / (double)(float)p->scale);
     float share = (float)p->max_count * (1 - factor) / (1 - (float)pow(factor, p->levels));
     int64_t left = p->max_count;
-    for (int level = 0; level < p->levels - 1; level++, share *= factor)
+    for (int level = 0; level < p->levels - 1; level++) {
         left -= quotas[level] = (uint32_t)rintf(share);
+        share *= factor;
+    }
     quotas[p->levels - 1] = (uint32_t)GI_MAX(left, 0);
 }
 

@@ -107,8 +107,8 @@ gpuimg_bytes draw_profile(struct trial *t, int channels)
     uint8_t *profile = memset(allocate(t, size), 0, size);
     for (int i = 0; i < 4; i++)
         profile[i] = (uint8_t)(size >> (24 - 8 * i));
-    strcpy((char *)profile + CLASS, channels < 3 ? "mntrGRAYXYZ " : "mntrRGB XYZ ");
-    strcpy((char *)profile + SIGNATURE, "acsp");
+    memcpy(profile + CLASS, channels < 3 ? "mntrGRAYXYZ " : "mntrRGB XYZ ", sizeof "mntrRGB XYZ ");
+    memcpy(profile + SIGNATURE, "acsp", sizeof "acsp");
     memcpy(profile + ILLUMINANT, d50, sizeof d50);
     for (int i = HEADER_SIZE; i < size; i++)
         profile[i] = (uint8_t)draw_int(t, 0, 255);

@@ -197,6 +197,7 @@ static int tabulate(struct trial *t, const gpuimg_matching *jobs, int count, gpu
     table->stride = sizeof(gpuimg_pair);
     gpuimg_pair *row = table->data = allocate(t, table->stride * table->height);
     for (int i = 0; i < count; row += jobs[i++].found.count) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `allocate` exits if it fails */
         *row++ = (gpuimg_pair){.query = (int32_t)jobs[i].found.count};
         memcpy(row, jobs[i].found.pairs, jobs[i].found.count * sizeof *row);
     }
