@@ -138,6 +138,18 @@ class Scorer
         start = __ldg(starts + (size_t)group * (ROW_GROUP / 2));
     }
 
+    /* The block's warps all want a group at about the same time, so each asks well ahead for its share of one. */
+    __device__ __forceinline__ void prefetch(int group) const
+    {
+#ifdef __CUDA_ARCH__
+        const int lane = threadIdx.x % WARP, sector = threadIdx.x / WARP * (PIECES * WARP / 2 / WARPS) + lane;
+        if (lane < PIECES * WARP / 2 / WARPS)
+            asm volatile("prefetch.global.L1 [%0];" ::"l"(halves - lane + (size_t)group * PIECES * WARP + 2 * sector));
+        if (threadIdx.x == 0)
+            asm volatile("prefetch.global.L1 [%0];" ::"l"(starts + (size_t)group * (ROW_GROUP / 2)));
+#endif
+    }
+
     /* Score r of a tile is for its query g + 8 (r / 2) and train 2t + r % 2. Each piece of the group `next` is asked
      * for as soon as its registers are free. */
     __device__ __forceinline__ void score(float (&scores)[TILES][4], int next)
@@ -177,6 +189,7 @@ static __global__ void __launch_bounds__(THREADS, 2)
         best[i / 4][i % 4] = -INFINITY;
     warp.fetch(span.x);
     for (int group = span.x; group < span.y; group += step) {
+        warp.prefetch(min(group + 4 * step, span.y - 1));
         warp.score(scores, min(group + step, span.y - 1));
 #pragma unroll
         for (int i = 0; i < 4 * Warp::TILES; i++)
@@ -238,6 +251,7 @@ static __global__ void __launch_bounds__(THREADS, 2) measure_shortlist(Jobs jobs
     int waiting = 0;
     warp.fetch(span.x);
     for (int group = span.x; group < span.y; group++) {
+        warp.prefetch(min(group + 4, span.y - 1));
         warp.score(scores, min(group + 1, span.y - 1));
         bool any = false;
 #pragma unroll
