@@ -137,6 +137,7 @@ static size_t select_inliers(const struct problem *p, const double h[9])
 {
     size_t count = 0;
     for (size_t i = 0; i < p->count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a failed allocation sets the status */
         p->inliers[count] = p->links[i];
         count += is_inlier(p, h, p->links[i]);
     }
@@ -193,7 +194,6 @@ GI_INLINE float area(float x[SAMPLE][BATCH], float y[SAMPLE][BATCH], int skipped
 GI_INLINE void draw_samples(const struct problem *p, uint32_t first, struct samples *samples)
 {
     float x[SAMPLE][BATCH], y[SAMPLE][BATCH], u[SAMPLE][BATCH], v[SAMPLE][BATCH];
-    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a failed allocation sets the status */
     float flat = (float)(p->query.scale * p->query.scale * p->train.scale * p->train.scale);
     for (int k = 0; k < SAMPLE; k++) {
         for (int i = 0; i < BATCH; i++)
@@ -301,7 +301,6 @@ static size_t refine(const struct problem *p, double h[9])
 {
     scale_last_to_one(h);
     size_t count = select_inliers(p, h);
-    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a failed allocation sets the status */
     for (int i = 0, unchanged = 0; i < MAX_REFINEMENTS && unchanged < 2 && gi_refine_homography(h, p->inliers, count);
          i++) {
         size_t before = count;
