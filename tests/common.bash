@@ -12,9 +12,19 @@ export GPUIMG_DEVICE="${GPUIMG_DEVICE:-cpu}"
 BORDERS=(reflect101 reflect replicate wrap constant)
 
 # Not $BATS_TEST_TMPDIR itself, where bats keeps files of its own.
-setup() {
+enter_scratch() {
     mkdir "$BATS_TEST_TMPDIR/work"
     cd "$BATS_TEST_TMPDIR/work" || return
+}
+
+setup() {
+    enter_scratch
+}
+
+skip_without_fft() {
+    if [[ $GPUIMG_DEVICE == cpu && $(gpuimg fft "$DATA/tiny/1x1.npy" 2>&1 >/dev/null) == *"no FFT"* ]]; then
+        skip "built with FFTW=no"
+    fi
 }
 
 # golden [-t LEVELS] NAME ARG...: `gpuimg ARG...` gives the images of golden/NAME.npz, in order, shape and type.

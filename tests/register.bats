@@ -1,10 +1,8 @@
 load common
 
 setup() {
-    if [[ $GPUIMG_DEVICE == cpu && $(gpuimg fft "$DATA/tiny/1x1.npy" 2>&1 >/dev/null) == *"no FFT"* ]]; then
-        skip "built with FFTW=no"
-    fi
-    cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")" || return
+    skip_without_fft
+    enter_scratch
 }
 
 EVEN=("$DATA"/shifts/even{0,1,2,3}.png)
