@@ -24,7 +24,7 @@ golden: $(VENV)/installed ## remake the golden files with OpenCV and numpy
 SOURCE_DIRS := .ci cmd kernels lib scripts tests
 named = $(sort $(foreach pattern,$(1),$(shell find $(SOURCE_DIRS) -type f -name '$(pattern)')))
 
-lint: $(LINTERS) ## run the linters, which `scripts/deps lint` installs
+lint: $(LINTERS) ## run the linters, which `scripts/deps ci` installs
 
 lint-format:
 	@clang-format --dry-run --Werror $(call named,*.[ch] *.cu *.cuh *.cpp)
