@@ -21,13 +21,15 @@ make_batch() {
 
 # tally LOG...: the images written and skipped, summed over the reports of -v.
 tally() {
-    grep -Eho '[0-9]+ written, [0-9]+ skipped' "$@" | awk '{ written += $1; skipped += $3 } END { print written, skipped }'
+    grep -Eho '[0-9]+ written, [0-9]+ skipped' "$@" |
+        awk '{ written += $1; skipped += $3 } END { print written, skipped }'
 }
 
 # clip.mp4: a moving target and a tone, at a rate other than ffmpeg's default.
 make_clip() {
     python3 "$GOLDEN/clip.py" drift |
-        ffmpeg -v error -f image2pipe -framerate 30 -c:v ppm -i - -f lavfi -i sine=duration=0.8 -pix_fmt yuv420p clip.mp4
+        ffmpeg -v error -f image2pipe -framerate 30 -c:v ppm -i - -f lavfi -i sine=duration=0.8 \
+            -pix_fmt yuv420p clip.mp4
 }
 
 # unpack NAME...: the brightness of NAME.mp4's frames, as NAME.raw.
