@@ -1,5 +1,7 @@
 #include "auto.h"
 
+#include "machine.h"
+
 #include <fcntl.h>
 #include <math.h>
 #include <sys/mman.h>

@@ -2,6 +2,7 @@
 #include "batch.h"
 
 #include "auto.h"
+#include "machine.h"
 #include "report.h"
 
 #include <math.h>
@@ -25,10 +26,12 @@ enum { SHORT_JOB = 1000 }; /* inputs */
 /* A card may be far smaller than its host, and what fails there for want of room is done again one item at a time. */
 static void fit_budget_to_gpu(struct batch *batch)
 {
-    gpuimg_gpu gpu;
-    if (batch->device != GPUIMG_CPU && batch->queue.budget && batch->crew.expected != 1 &&
-        gpuimg_describe_gpu(batch->cx, batch->device, &gpu) == GPUIMG_OK)
-        batch->queue.budget = MIN(batch->queue.budget, gpu.memory / GPU_BUDGET_DIVISOR);
+    if (batch->device == GPUIMG_CPU || !batch->queue.ring || batch->crew.expected == 1)
+        return;
+    size_t smallest = SIZE_MAX;
+    for (int i = 0; i < batch->sites.count; i++)
+        smallest = MIN(smallest, memory_of(&batch->sites.list[i]));
+    queue_lower_ceiling(&batch->queue, smallest / GPU_BUDGET_DIVISOR * (size_t)batch->sites.count);
 }
 
 void expect_saving(struct batch *batch, double seconds)
@@ -45,25 +48,33 @@ void expect_saving(struct batch *batch, double seconds)
     fit_budget_to_gpu(batch);
 }
 
-static bool choose_device(struct batch *batch)
+/* A GPU that would get no worker is not started, and an ORDERED stage keeps its state on one. */
+static int most_gpus(const struct chain *chain, size_t expected)
 {
-    int wanted = batch->chain->settings.device;
-    batch->device = GPUIMG_CPU;
-    if (wanted == GPUIMG_CPU || every_stage_is(batch->chain, HEADER_ONLY))
-        return true;
+    size_t threads = (size_t)chain->settings.threads;
+    return is_ordered(chain) ? 1 : (int)(expected ? MIN(expected, threads) : threads);
+}
+
+static bool choose_device(struct batch *batch, size_t expected)
+{
+    struct chain *chain = batch->chain;
+    int wanted = every_stage_is(chain, HEADER_ONLY) ? GPUIMG_CPU : chain->settings.device;
     /* CUDA's default of eight queues to the GPU takes 0.1 s longer to set up than one, too long for a short job. */
-    if (batch->inputs.count < SHORT_JOB)
+    if (wanted != GPUIMG_CPU && batch->inputs.count < SHORT_JOB)
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-    if (wanted == DEVICE_AUTO) {
-        batch->may_move = true;
-        expect_saving(batch, saving_on_inputs(batch->cx, &batch->outputs.list[RESULT], &batch->inputs));
-        return true;
+    if (wanted != ALL_GPUS)
+        batch->sites = one_site(chain, batch->cx, MAX(wanted, 0));
+    else if (!open_all_gpus(&batch->sites, chain, batch->cx, most_gpus(chain, expected)))
+        return false;
+    if (wanted >= 0 && gpuimg_use_gpu(batch->cx, wanted)) {
+        report("gpu:%d: %s", wanted, gpuimg_error(batch->cx));
+        return false;
     }
-    batch->device = wanted;
-    if (gpuimg_use_gpu(batch->cx, wanted) == GPUIMG_OK)
-        return true;
-    report("gpu:%d: %s", wanted, gpuimg_error(batch->cx));
-    return false;
+    batch->device = gpuimg_device(batch->cx);
+    batch->may_move = wanted == DEVICE_AUTO;
+    if (batch->may_move)
+        expect_saving(batch, saving_on_inputs(batch->cx, &batch->outputs.list[RESULT], &batch->inputs));
+    return true;
 }
 
 /* Feeding */
@@ -170,24 +181,10 @@ _Noreturn void refuse_several_images(const struct output *output)
                 option_of(output));
 }
 
-static size_t memory_budget(void)
-{
-    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    char text[32];
-    FILE *container_limit = fopen("/sys/fs/cgroup/memory.max", "r");
-    if (container_limit) {
-        size_t limit = fgets(text, sizeof text, container_limit) ? strtoull(text, NULL, 10) : 0;
-        memory = limit && limit < memory ? limit : memory;
-        fclose(container_limit);
-    }
-    return memory / BUDGET_DIVISOR;
-}
-
 static void report_device(const struct batch *batch)
 {
-    gpuimg_gpu gpu;
-    bool on_gpu = batch->device != GPUIMG_CPU && gpuimg_describe_gpu(batch->cx, batch->device, &gpu) == GPUIMG_OK;
-    char *device = on_gpu ? formatted("gpu:%d (%s)", batch->device, gpu.name) : formatted("cpu");
+    bool on_gpu = batch->device != GPUIMG_CPU;
+    char *device = on_gpu ? name_gpus(&batch->sites) : formatted("cpu");
     if (batch->chain->settings.device != DEVICE_AUTO)
         report("device: %s", device);
     else if (batch->gpu_trouble)
@@ -196,7 +193,7 @@ static void report_device(const struct batch *batch)
         report("device: %s, since a GPU would not save the time that it takes to start", device);
     else if (isinf(batch->saving))
         report("device: %s, since this build has no FFT for the CPU", device);
-    else if (batch->moved_at && batch->crew.matcher && !batch->inputs.has_stream)
+    else if (batch->moved_at && batch->sites.list->matcher.sets && !batch->inputs.has_stream)
         report("device: cpu, then %s for the matching", device);
     else if (batch->moved_at)
         report("device: cpu, then %s from image %zu, once the stream was long enough", device, batch->moved_at);
@@ -210,12 +207,14 @@ static void report_times(const struct batch *batch)
     const struct tally *tally = &batch->tally;
     const double *seconds = batch->crew.seconds;
     double elapsed = seconds_now() - tally->start;
-    if (batch->crew.matcher)
+    if (batch->sites.list->matcher.sets)
         report("%zu operands in %.3f s, then %zu %s in %.3f s, %.1f a second", tally->sets->count,
                tally->start - batch->start, tally->written, tally->unit, elapsed, (double)tally->written / elapsed);
     else
         report("%zu written, %zu skipped, %zu failed in %.3f s, %.1f a second", tally->written, tally->skipped,
                tally->failed, elapsed, (double)tally->written / elapsed);
+    for (int i = 0; batch->sites.count > 1 && i < batch->sites.count; i++)
+        report("gpu:%d took %zu", batch->sites.list[i].gpu, batch->sites.list[i].items);
     report("decoded: %zu on the GPU, %zu on the cores", batch->crew.decoded[ON_GPU], batch->crew.decoded[ON_CORES]);
     report("seconds over %d worker%s: read %.3f, decode %.3f, process %.3f, encode %.3f, write %.3f", batch->crew.size,
            batch->crew.size == 1 ? "" : "s", seconds[READING], seconds[DECODING], seconds[PROCESSING],
@@ -278,14 +277,14 @@ bool start_batch(struct batch *batch, size_t expected)
     signal(SIGXFSZ, SIG_IGN);
     if (count_outputs(outputs, TO_STDOUT) < outputs->count)
         guard_drafts();
-    if (!choose_device(batch) || !prepare_chain(batch->chain, batch->cx) || !start_outputs(outputs))
+    if (!choose_device(batch, expected) || !prepare_sites(&batch->sites) || !start_outputs(outputs))
         return false;
 
     count_progress(batch, expected, "images");
     size_t slots = batch->device == GPUIMG_CPU ? SLOTS_PER_CPU_THREAD : SLOTS_PER_THREAD;
-    queue_init(&batch->queue, slots * (size_t)batch->chain->settings.threads, memory_budget(), commit_item,
-               &batch->tally);
-    init_crew(&batch->crew, batch->chain, &batch->queue, outputs, expected);
+    queue_init(&batch->queue, slots * (size_t)batch->chain->settings.threads, usable_memory() / BUDGET_DIVISOR,
+               commit_item, &batch->tally);
+    init_crew(&batch->crew, batch->sites, &batch->queue, outputs, expected);
     fit_budget_to_gpu(batch);
     return true;
 }

@@ -20,7 +20,8 @@ struct batch {
     struct queue queue;
     struct crew crew;
     struct tally tally;
-    int device;
+    struct sites sites;
+    int device;    /* the first site's, or the CPU */
     bool may_move; /* -D auto has yet to find the GPU worth starting */
     double saving; /* by the GPU, on the inputs seen so far */
     size_t moved_at;

@@ -38,7 +38,7 @@ static void load_tables(const struct stage *stage, gpuimg_ctx *cx)
         if (!names_a_table(argument))
             continue;
         gpuimg_bytes file;
-        if (!load_file(cx, argument->text, &file))
+        if (!load_file(cx, argument->text, ANY_CONTENT, &file))
             exit(EXIT_FAILURE);
         if (parse_table(argument, cx, file, (char *)stage->params + argument->option->offset)) {
             report("%s: %s", label_of(argument->text), gpuimg_error(cx));
@@ -65,13 +65,13 @@ static bool load_argument(struct argument *argument, gpuimg_ctx *cx)
 {
     gpuimg_bytes file;
     gpuimg_image decoded;
-    if (!load_file(cx, argument->text, &file) || !decode_file(cx, argument->text, file, &decoded))
+    if (!load_file(cx, argument->text, PICTURE_OR_KEYPOINTS, &file) || !decode_file(cx, argument->text, file, &decoded))
         return false;
     int status = argument->option->syntax != IMAGE ? gpuimg_mask(cx, &decoded, &argument->image)
                                                    : gpuimg_copy(cx, &decoded, gpuimg_device(cx), &argument->image);
     /* The workers read it on streams of their own. */
-    if (status || gpuimg_wait(cx)) {
-        report("%s: %s", label_of(argument->text), gpuimg_error(cx));
+    if (status || (status = gpuimg_wait(cx))) {
+        report_failure(cx, status, argument->text);
         return false;
     }
     gpuimg_free(cx, decoded.data);
@@ -87,6 +87,50 @@ bool prepare_chain(struct chain *chain, gpuimg_ctx *cx)
                 return false;
     if (is_ordered(chain))
         chain->turns = open_turns(open_context(&chain->settings));
+    return true;
+}
+
+void link_image(const struct stage *stage, const struct argument *argument)
+{
+    if (argument->option->syntax != MASKS)
+        *(const gpuimg_image **)((char *)stage->params + argument->option->offset) = &argument->image;
+}
+
+struct chain *copy_chain(const struct chain *chain)
+{
+    struct chain *copy = duplicate(chain, sizeof *chain);
+    copy->stages = duplicate(chain->stages, (size_t)chain->length * sizeof *chain->stages);
+    for (struct stage *stage = copy->stages; stage < copy->stages + copy->length; stage++) {
+        stage->params = duplicate(stage->params, stage->command->params_size);
+        stage->arguments = duplicate(stage->arguments, (size_t)stage->argument_count * sizeof *stage->arguments);
+    }
+    return copy;
+}
+
+static bool move_image(struct argument *argument, gpuimg_ctx *from, gpuimg_ctx *to)
+{
+    gpuimg_image on_host;
+    gpuimg_ctx *cx = from;
+    int status = gpuimg_copy(cx, &argument->image, GPUIMG_CPU, &on_host);
+    if (!status)
+        status = gpuimg_copy(cx = to, &on_host, gpuimg_device(to), &argument->image);
+    if (status)
+        report_failure(cx, status, argument->text);
+    gpuimg_free(from, on_host.data);
+    return !status;
+}
+
+bool move_images(struct chain *copy, gpuimg_ctx *from, gpuimg_ctx *to)
+{
+    for (struct stage *stage = copy->stages; stage < copy->stages + copy->length; stage++) {
+        for (int i = 0; i < stage->argument_count; i++) {
+            if (!names_an_image(&stage->arguments[i]))
+                continue;
+            link_image(stage, &stage->arguments[i]);
+            if (!move_image(&stage->arguments[i], from, to))
+                return false;
+        }
+    }
     return true;
 }
 

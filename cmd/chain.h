@@ -37,6 +37,13 @@ bool parse_chain(int argc, char **argv, struct chain *chain);
 void check_chain(const struct chain *chain, gpuimg_ctx *cx);
 /* Loads masks and operands onto the device of `cx`, which must outlast the run. Reports a failure. */
 bool prepare_chain(struct chain *chain, gpuimg_ctx *cx);
+/* For a further GPU: a copy of a prepared chain, whose masks and operands are then taken from `from`'s device to that
+ * of `to`. The second reports a failure. */
+struct chain *copy_chain(const struct chain *chain);
+bool move_images(struct chain *copy, gpuimg_ctx *from, gpuimg_ctx *to);
+/* Points the stage's parameters at the argument's image, if they have a member for it. */
+void link_image(const struct stage *stage, const struct argument *argument);
+
 /* Replaces `value` by the last stage's result, and draws that in `plot` if there is a -P.
  * `*why`, which starts as NULL, becomes a message to free: the cause of a failure, or a note. */
 int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value,

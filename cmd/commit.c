@@ -4,6 +4,7 @@
 #include "report.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 static void report_on(const struct item *item, const char *text)
 {
@@ -52,9 +53,15 @@ static bool settle_product(struct tally *tally, struct output *output, const str
 
 static bool settle(struct tally *tally, const struct item *item)
 {
+    if (item->status == GPUIMG_DEVICE) {
+        char gpu[32];
+        snprintf(gpu, sizeof gpu, "gpu:%d", item->device);
+        halt(tally, gpu, item->message);
+        return false;
+    }
     /* Matches with a part missing would pass for whole. */
-    if (item->status == GPUIMG_DEVICE || (item->status && item->is_share)) {
-        halt(tally, item->status == GPUIMG_DEVICE ? "GPU" : label_of(item->path), item->message);
+    if (item->status && item->is_share) {
+        halt(tally, label_of(item->path), item->message);
         return false;
     }
     if (item->status) {

@@ -198,8 +198,9 @@ static void add_list(struct lister *lister, const char *path)
             is_empty = false;
         }
     }
-    if (!trouble && (ferror(file) || is_empty))
-        trouble = ferror(file) ? strerror(errno) : "the list names no files";
+    /* Not ferror, which stays clear when getdelim runs out of memory. */
+    if (!trouble && (!feof(file) || is_empty))
+        trouble = feof(file) ? "the list names no files" : strerror(errno);
     if (trouble)
         fail(lister, label, trouble);
     free(line);
@@ -235,14 +236,7 @@ void list_inputs(const struct chain *chain, struct inputs *inputs)
                lister.foreign_pictures, lister.foreign_pictures == 1 ? "picture in a format" : "pictures in formats");
 }
 
-/* 64-bit FNV-1a of the relative path, then the finaliser of splitmix64 (FNV's low bits alone are weak), modulo N.
- * Machines that share a job rely on it, so it can never change. */
 bool is_in_shard(const char *name, struct shard shard)
 {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (; *name; name++)
-        hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
-    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
-    hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
-    return (hash ^ hash >> 31) % (uint64_t)shard.count == (uint64_t)shard.index;
+    return hash_name(name) % (uint64_t)shard.count == (uint64_t)shard.index;
 }

@@ -34,7 +34,7 @@ struct item {
     size_t frame;     /* its place in the stream, from 0 */
     uint8_t *bytes;   /* a file that cannot be read again, from malloc */
     size_t size;
-    int device;
+    int device;            /* of several GPUs, the worker puts its own */
     bool is_contested;     /* its output is written in order, since another input may want that name */
     bool is_another_shard; /* here only to keep its output's name from a later input */
 

@@ -97,16 +97,17 @@ static int load_picture(struct work *work, const struct set *set, gpuimg_image *
 {
     char **why = &work->outcome->why;
     gpuimg_decoding job = {.file = set->file};
-    int error = job.file.size ? 0 : read_path(work->cx, set->path, &job.file);
-    if (error || gpuimg_decode(work->cx, &job, 1)) {
-        *why = formatted("cannot draw on %s: %s", set->path, error ? strerror(error) : job.message);
-        return error ? GPUIMG_IO : job.status;
+    int status = job.file.size ? GPUIMG_OK : read_path(work->cx, set->path, PICTURE_OR_KEYPOINTS, &job.file);
+    if (status || (status = gpuimg_decode(work->cx, &job, 1))) {
+        if (status != GPUIMG_DEVICE)
+            *why = formatted("cannot draw on %s: %s", set->path, describe_read_error(work->cx, status));
+        return status;
     }
     struct chain earlier = *work->matcher->chain;
     while (earlier.length && chain_gives(&earlier) != VALUE_IMAGE)
         earlier.length--;
     struct value value = {VALUE_IMAGE, .image = job.image};
-    int status =
+    status =
         run_chain(&earlier, work->cx, &(struct source){.path = set->path, .format = job.format}, &value, NULL, why);
     *picture = value.image;
     return status;
@@ -232,7 +233,8 @@ int match_share(const struct matcher *matcher, gpuimg_ctx *cx, const struct shar
     struct work work = {matcher, cx, share, outcome, .text = must(open_memstream(&outcome->text, &size))};
     int status = perform(&work);
     bool is_cut = ferror(work.text);
-    if ((fclose(work.text) || is_cut) && !status) {
+    /* glibc's fclose succeeds even where its last realloc has lost the text. */
+    if ((fclose(work.text) || is_cut || !outcome->text) && !status) {
         status = GPUIMG_NOMEM;
         outcome->why = must(strdup(strerror(ENOMEM)));
     }

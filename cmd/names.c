@@ -61,6 +61,17 @@ size_t stem_length(const char *path)
     return format_of_name(path) ? (size_t)(extension_of(path) - 1 - path) : strlen(path);
 }
 
+/* 64-bit FNV-1a, then the finaliser of splitmix64 (FNV's low bits alone are weak). */
+uint64_t hash_name(const char *name)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *name; name++)
+        hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
+    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
+    return hash ^ hash >> 31;
+}
+
 char *join_path(const char *directory, const char *name)
 {
     return formatted("%s%s%s", directory, directory[strlen(directory) - 1] == '/' ? "" : "/", name);

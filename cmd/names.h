@@ -19,5 +19,7 @@ bool names_foreign_picture(const char *path);
 size_t stem_length(const char *path);
 /* DIRECTORY/NAME, to free. */
 char *join_path(const char *directory, const char *name);
+/* Machines that share a job rely on it, so it can never change. */
+uint64_t hash_name(const char *name);
 
 #endif

@@ -131,8 +131,8 @@ static bool scan_word(const char **at, const char *word)
 static bool scan_device(const char **at, int *device)
 {
     if (scan_word(at, "gpu")) {
-        *device = 0;
-        return !scan_char(at, ':') || scan_int(at, 0, INT_MAX, device);
+        *device = scan_word(at, ":all") ? ALL_GPUS : 0;
+        return *device == ALL_GPUS || !scan_char(at, ':') || scan_int(at, 0, INT_MAX, device);
     }
     *device = scan_word(at, "cpu") ? GPUIMG_CPU : DEVICE_AUTO;
     return *device == GPUIMG_CPU || scan_word(at, "auto");
@@ -205,7 +205,7 @@ static _Noreturn void refuse(const struct option_spec *option, const char *subje
         [INTERVAL] = "two different numbers as LO,HI",
         [NUMBERS] = "numbers with commas between them",
         [SHARD] = "I/N, with I from 0 to N-1",
-        [DEVICE] = "auto, cpu, gpu or gpu:N",
+        [DEVICE] = "auto, cpu, gpu, gpu:N or gpu:all",
     };
     char *wanted;
     if (option->syntax == CHOICE)

@@ -21,7 +21,7 @@ enum syntax {
     INTERVAL,  /* double[2]: two different numbers */
     NUMBERS,   /* gpuimg_numbers */
     SHARD,     /* struct shard: I/N */
-    DEVICE,    /* int: DEVICE_AUTO, GPUIMG_CPU or a GPU's number */
+    DEVICE,    /* int: DEVICE_AUTO, ALL_GPUS, GPUIMG_CPU or a GPU's number */
     IMAGE,     /* const gpuimg_image *: a file, loaded before the first input */
     MASK,      /* the same, through gpuimg_mask */
     MASKS,     /* no member: a MASK that may be repeated, each time as another of the stage's arguments */
@@ -29,7 +29,7 @@ enum syntax {
     KEYPOINTS, /* const gpuimg_keypoints *: a keypoint file, likewise */
 };
 
-enum { DEVICE_AUTO = GPUIMG_CPU - 1 };
+enum { DEVICE_AUTO = GPUIMG_CPU - 1, ALL_GPUS = GPUIMG_CPU - 2 };
 
 struct shard {
     int index, count;

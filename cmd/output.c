@@ -157,14 +157,12 @@ char *expected_output_path(const struct output *output, const char *name)
     return output_path(output, name, input_format, choose_format(output, input_format, &result));
 }
 
+/* An empty file is what a power cut leaves of an output that had not reached the disk. */
 static bool is_no_older(const char *input_path, const char *output_path)
 {
     struct stat in, out;
-    if (stat(output_path, &out) || stat(input_path, &in) || !S_ISREG(in.st_mode) || !S_ISREG(out.st_mode) ||
-        same_file(&in, &out))
-        return false;
-    return out.st_mtim.tv_sec != in.st_mtim.tv_sec ? out.st_mtim.tv_sec > in.st_mtim.tv_sec
-                                                   : out.st_mtim.tv_nsec >= in.st_mtim.tv_nsec;
+    return !stat(output_path, &out) && !stat(input_path, &in) && S_ISREG(in.st_mode) && S_ISREG(out.st_mode) &&
+           out.st_size && !same_file(&in, &out) && !is_earlier(out.st_mtim, in.st_mtim);
 }
 
 bool is_up_to_date(const struct outputs *outputs, const char *path, const char *name)
@@ -195,8 +193,8 @@ static int by_stem(const void *first, const void *second)
 
 static void claim_by_name(struct output *output, const struct inputs *inputs)
 {
-    struct input *sorted = must(calloc(inputs->count, sizeof *sorted));
-    sort_inputs(memcpy(sorted, inputs->list, inputs->count * sizeof *sorted), inputs->count);
+    struct input *sorted = duplicate(inputs->list, inputs->count * sizeof *sorted);
+    sort_inputs(sorted, inputs->count);
     for (const struct input *input = sorted; input < sorted + inputs->count; input++) {
         if (input->is_contested && !input->is_stream) {
             char *expected = expected_output_path(output, input_name(input));
@@ -321,6 +319,8 @@ const char *describe_write_error(int error)
         return "would get both the result and a drawing; give -P another place";
     if (error == WOULD_GO_TO_TERMINAL)
         return "only text is written to a terminal; name a file";
+    if (error == DRAFT_IS_LOST)
+        return "its temporary file was removed, as another run that writes it would do; run one at a time";
     return strerror(error);
 }
 

@@ -77,8 +77,8 @@ static void give_argument(struct stage *stage, struct argument *argument, const 
     argument->text = text;
     if (names_a_file(argument) && !*text)
         usage_error("%s: the file's name is empty", subject);
-    if (option->syntax == IMAGE || option->syntax == MASK)
-        *(const gpuimg_image **)((char *)stage->params + option->offset) = &argument->image;
+    if (names_an_image(argument))
+        link_image(stage, argument);
     else if (!names_a_file(argument))
         parse_option(option, subject, text, stage->params);
 }

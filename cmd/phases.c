@@ -191,7 +191,8 @@ static void process(struct worker *worker, struct task *tasks, size_t count)
     for (struct task *task = tasks; task < tasks + count; task++) {
         struct item *item = task->item;
         if (is_live(task))
-            item->status = run_chain(crew->chain, worker->cx, &task->source, &task->value, &task->plot, &item->message);
+            item->status =
+                run_chain(worker->site->chain, worker->cx, &task->source, &task->value, &task->plot, &item->message);
     }
     if (crew->chain->settings.verbose)
         gpuimg_wait(worker->cx); /* or the kernels' time would count as encoding; a failure shows there too */
@@ -201,7 +202,7 @@ static void match(struct worker *worker, struct task *task)
 {
     struct item *item = task->item;
     struct outcome outcome = {0};
-    item->status = match_share(worker->crew->matcher, worker->cx, &item->share, &outcome);
+    item->status = match_share(&worker->site->matcher, worker->cx, &item->share, &outcome);
     item->message = outcome.why;
     task->value = (struct value){VALUE_TEXT, .text = outcome.text};
     task->plot = outcome.plot;

@@ -16,10 +16,11 @@ struct task {
 
 struct worker {
     struct crew *crew;
+    struct site *site;
     pthread_t thread;
     gpuimg_ctx *cx;
     struct task run[MAX_RUN];
-    size_t run_length, run_bytes;
+    size_t run_length, run_bytes, items;
     double seconds[PHASE_COUNT], phase_start;
     size_t decoded[DECODER_COUNT];
 };

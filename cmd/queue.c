@@ -3,8 +3,9 @@
 #include "report.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-enum { MAX_READ_AHEAD = 64 << 20 };
+enum { MAX_READ_AHEAD = 64 << 20, RECOVERY_DIVISOR = 1024 };
 
 void queue_init(struct queue *queue, size_t capacity, size_t budget, void (*commit)(void *, struct item *), void *owner)
 {
@@ -16,6 +17,7 @@ void queue_init(struct queue *queue, size_t capacity, size_t budget, void (*comm
         .ring = must(calloc(capacity, sizeof *queue->ring)),
         .capacity = capacity,
         .budget = budget,
+        .ceiling = budget,
         .commit = commit,
         .owner = owner,
     };
@@ -148,6 +150,29 @@ bool queue_draw(struct queue *queue, struct item *item, size_t bytes, bool wait)
     return granted;
 }
 
+size_t queue_drawn(struct queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    size_t drawn = queue->drawn;
+    pthread_mutex_unlock(&queue->lock);
+    return drawn;
+}
+
+void queue_lower_budget(struct queue *queue, size_t bytes)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->budget = MIN(queue->budget, bytes);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+void queue_lower_ceiling(struct queue *queue, size_t bytes)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->ceiling = MIN(queue->ceiling, bytes);
+    queue->budget = MIN(queue->budget, bytes);
+    pthread_mutex_unlock(&queue->lock);
+}
+
 bool queue_is_oldest(struct queue *queue, const struct item *item)
 {
     pthread_mutex_lock(&queue->lock);
@@ -167,6 +192,7 @@ static void commit_ready(struct queue *queue)
         pthread_mutex_lock(&queue->lock);
         queue->drawn -= item->drawn;
         queue->committed++;
+        queue->budget = MIN(queue->ceiling, queue->budget + queue->budget / RECOVERY_DIVISOR + 1);
         pthread_cond_broadcast(&queue->has_bytes);
         offer_room(queue);
     }

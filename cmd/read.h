@@ -4,16 +4,22 @@
 
 #include "gpuimg.h"
 
-/* Reads to the end, into the context's memory. `expected` is the file's size, or 0 for a pipe. Returns 0 or an errno.
- */
-int read_all(gpuimg_ctx *cx, int fd, size_t expected, gpuimg_bytes *file);
+/* A large file that should be a picture or keypoints is refused from its first bytes, where those are enough. */
+enum content { ANY_CONTENT, PICTURE_OR_KEYPOINTS };
 
+/* Reads to the end, into the context's memory. `expected` is the file's size, or 0 for a pipe. Returns a status. */
+int read_all(gpuimg_ctx *cx, int fd, size_t expected, enum content content, gpuimg_bytes *file);
 /* The same by name; "-" is stdin. */
-int read_path(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file);
+int read_path(gpuimg_ctx *cx, const char *path, enum content content, gpuimg_bytes *file);
+/* Straight after either has failed. */
+const char *describe_read_error(const gpuimg_ctx *cx, int status);
 
 /* These two report a failure. */
-bool load_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes *file);
+bool load_file(gpuimg_ctx *cx, const char *path, enum content content, gpuimg_bytes *file);
 /* Frees `file`. */
 bool decode_file(gpuimg_ctx *cx, const char *path, gpuimg_bytes file, gpuimg_image *image);
+
+/* Reports the context's error against the file, or against the GPU if that is what has failed. */
+void report_failure(const gpuimg_ctx *cx, int status, const char *path);
 
 #endif

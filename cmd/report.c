@@ -19,6 +19,11 @@ void *must(void *allocation)
     return allocation;
 }
 
+void *duplicate(const void *data, size_t size)
+{
+    return size ? memcpy(must(malloc(size)), data, size) : NULL;
+}
+
 __attribute__((format(printf, 1, 0))) static char *formatted_list(const char *format, va_list arguments)
 {
     char *text;

@@ -20,6 +20,8 @@ void clear_progress(void);
 
 /* Returns `allocation`, or ends the program if it is NULL. Not for pixels, whose lack is one file's failure. */
 void *must(void *allocation);
+/* A copy to free, by the same rule. */
+void *duplicate(const void *data, size_t size);
 /* These two return a string to free. */
 PRINTF_LIKE char *formatted(const char *format, ...);
 char *escaped(const char *text);

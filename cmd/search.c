@@ -14,8 +14,8 @@
 struct search {
     struct batch *batch;
     struct sets sets;
-    struct matcher matcher;
-    const struct argument **masks; /* by train */
+    struct match_options options;
+    int *masks; /* by train: which of the stage's arguments it is */
     size_t mask_count;
 };
 
@@ -24,17 +24,17 @@ struct search {
 static void read_options(struct search *search, const struct chain *chain)
 {
     const struct stage *stage = &chain->stages[chain->length - 1];
-    struct match_options *options = &search->matcher.options;
+    struct match_options *options = &search->options;
     *options = *(const struct match_options *)stage->params;
     options->summarizes |= options->all_pairs;
     options->apart |= options->summarizes || options->fits;
 
-    search->masks = must(calloc((size_t)stage->argument_count, sizeof(struct argument *)));
+    search->masks = must(calloc((size_t)stage->argument_count, sizeof *search->masks));
     for (const struct argument *argument = stage->arguments; argument < stage->arguments + stage->argument_count;
          argument++) {
         char letter = argument->text ? argument->option->letter : '\0';
         if (letter == 'm')
-            search->masks[search->mask_count++] = argument;
+            search->masks[search->mask_count++] = (int)(argument - stage->arguments);
         if (letter == 'i' && !options->fits)
             usage_error("-i: goes with -H; see 'gpuimg match -h'");
         if (letter == 'd' && chain->length > 1 && stage[-1].gives == VALUE_KEYPOINTS)
@@ -50,7 +50,7 @@ static void read_options(struct search *search, const struct chain *chain)
 
 static void check_operand_count(const struct search *search, size_t count, const struct output *single)
 {
-    const struct match_options *options = &search->matcher.options;
+    const struct match_options *options = &search->options;
     if (count < 2 && !options->all_pairs)
         usage_error("match: needs a QUERY and a TRAIN; see 'gpuimg match -h'");
     if (search->mask_count && search->mask_count != count - 1)
@@ -67,7 +67,7 @@ static bool can_go_on(const struct search *search)
 {
     const struct inputs *inputs = &search->batch->inputs;
     const struct chain *chain = search->batch->chain;
-    const struct match_options *options = &search->matcher.options;
+    const struct match_options *options = &search->options;
     if (!inputs->incomplete)
         return true;
     if (inputs->count < 2 || !options->apart || search->mask_count)
@@ -93,10 +93,9 @@ static bool add_stdin(struct batch *batch, const struct input *input)
 
     struct item item = {.path = input->path, .is_contested = input->is_contested};
     gpuimg_bytes rest;
-    int error = read_path(batch->cx, "-", &rest);
-    if (error) {
-        item.status = GPUIMG_IO;
-        item.message = must(strdup(strerror(error)));
+    item.status = read_path(batch->cx, "-", ANY_CONTENT, &rest);
+    if (item.status) {
+        item.message = must(strdup(describe_read_error(batch->cx, item.status)));
         return add_item(batch, item);
     }
     item.bytes = must(malloc(item.size = 1 + rest.size));
@@ -114,7 +113,7 @@ static bool add_stdin(struct batch *batch, const struct input *input)
 static bool find_features(struct search *search)
 {
     struct batch *batch = search->batch;
-    const struct match_options *options = &search->matcher.options;
+    const struct match_options *options = &search->options;
     batch->tally.sets = &search->sets;
     for (size_t i = 0; i < batch->inputs.count; i++) {
         const struct input *input = &batch->inputs.list[i];
@@ -132,6 +131,11 @@ static bool find_features(struct search *search)
 
 /* Between the passes */
 
+static const struct argument *mask_of(const struct search *search, const struct chain *chain, size_t train)
+{
+    return search->mask_count ? &chain->stages[chain->length - 1].arguments[search->masks[train - 1]] : NULL;
+}
+
 static const char *label_of_set(const struct set *set)
 {
     return label_of(set->path);
@@ -139,7 +143,7 @@ static const char *label_of_set(const struct set *set)
 
 static bool is_fit_for_use(const struct search *search, const struct set *set)
 {
-    if (search->matcher.options.fits && !set->keypoints.points)
+    if (search->options.fits && !set->keypoints.points)
         report("%s: -H needs positions, and this is a bare matrix; give a keypoint file or a picture",
                label_of_set(set));
     else if (search->batch->chain->settings.plot && !set->format)
@@ -152,8 +156,8 @@ static bool is_fit_for_use(const struct search *search, const struct set *set)
 static bool go_together(const struct search *search, const struct set *query, const struct set *train)
 {
     gpuimg_ctx *cx = search->batch->cx;
-    const gpuimg_match_params *tests = &search->matcher.options.tests;
-    const struct argument *mask = search->mask_count ? search->masks[train - query - 1] : NULL;
+    const gpuimg_match_params *tests = &search->options.tests;
+    const struct argument *mask = mask_of(search, search->batch->chain, (size_t)(train - query));
     if (gpuimg_match_check_sets(cx, tests, &query->descriptors, &train->descriptors, NULL))
         report("%s and %s: %s", label_of_set(query), label_of_set(train), gpuimg_error(cx));
     else if (mask && gpuimg_match_check_sets(cx, tests, &query->descriptors, &train->descriptors, &mask->image))
@@ -167,7 +171,7 @@ static bool go_together(const struct search *search, const struct set *query, co
 /* Reports each set that cannot be matched with the first. Returns whether there is a result to write. */
 static bool check_sets(struct search *search)
 {
-    const struct match_options *options = &search->matcher.options;
+    const struct match_options *options = &search->options;
     size_t *failed = &search->batch->tally.failed, trains = 0;
     const struct set *first = NULL;
     for (struct set *set = search->sets.list; set < search->sets.list + search->sets.count; set++) {
@@ -190,11 +194,12 @@ static bool check_sets(struct search *search)
     return !*failed || (options->apart && trains);
 }
 
-static void prepare_matcher(struct search *search)
+static void prepare_matcher(const struct search *search, struct site *site)
 {
-    struct matcher *matcher = &search->matcher;
-    size_t count = matcher->count = search->sets.count;
-    matcher->sets = search->sets.list;
+    struct matcher *matcher = &site->matcher;
+    size_t count = search->sets.count;
+    *matcher =
+        (struct matcher){.chain = site->chain, .options = search->options, .sets = search->sets.list, .count = count};
     /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): there is at least the query */
     matcher->descriptors = must(calloc(count, sizeof *matcher->descriptors));
     matcher->keypoints = must(calloc(count, sizeof *matcher->keypoints));
@@ -206,14 +211,13 @@ static void prepare_matcher(struct search *search)
         matcher->keypoints[i] = set->keypoints;
         matcher->has_positions &= !set->is_usable || set->keypoints.points;
         if (matcher->masks && i)
-            matcher->masks[i] = search->masks[i - 1]->image;
+            matcher->masks[i] = mask_of(search, site->chain, i)->image;
     }
 }
 
 int run_search(struct chain *chain, gpuimg_ctx *cx)
 {
     static struct search search; /* never torn down, like the batch */
-    search.matcher.chain = chain;
     read_options(&search, chain);
     struct batch *batch = search.batch = open_batch(chain, cx);
     struct inputs *inputs = &batch->inputs;
@@ -228,9 +232,9 @@ int run_search(struct chain *chain, gpuimg_ctx *cx)
 
     struct output *result = &batch->outputs.list[RESULT];
     if (result->destination == TO_DIRECTORY)
-        narrow_to_file(result, search.matcher.options.all_pairs ? "pairs"
-                               : inputs->list->is_stream        ? "stdin"
-                                                                : input_name(inputs->list));
+        narrow_to_file(result, search.options.all_pairs  ? "pairs"
+                               : inputs->list->is_stream ? "stdin"
+                                                         : input_name(inputs->list));
     /* Drawings are named after the trains. */
     mark_contested(&batch->outputs,
                    &(struct inputs){inputs->list + 1, inputs->count - 1, .has_stream = inputs->has_stream});
@@ -241,8 +245,9 @@ int run_search(struct chain *chain, gpuimg_ctx *cx)
         if (search.sets.count > 1 || !batch->tally.failed)
             check_operand_count(&search, search.sets.count, single);
         if (check_sets(&search)) {
-            prepare_matcher(&search);
-            deal_shares(batch, &search.matcher);
+            for (int i = 0; i < batch->sites.count; i++)
+                prepare_matcher(&search, &batch->sites.list[i]);
+            deal_shares(batch);
         }
     }
     return end_batch(batch);

@@ -1,13 +1,11 @@
 #include "settings.h"
 
+#include "machine.h"
 #include "report.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
-
-enum { MAX_THREADS = 1024 };
 
 #define SETTING(name) MEMBER(struct settings, name)
 
@@ -30,18 +28,12 @@ const struct option_spec batch_options[] = {
 };
 
 const struct option_spec general_options[] = {
-    {'D', DEVICE, "DEVICE", SETTING(device), "auto, cpu, gpu or gpu:N (default: $GPUIMG_DEVICE, or auto)"},
+    {'D', DEVICE, "DEVICE", SETTING(device), "auto, cpu, gpu, gpu:N or gpu:all (default: $GPUIMG_DEVICE, or auto)"},
     {'j', INTEGER, "N", SETTING(threads), "CPU threads (default: one a core)", .min = 1, .max = MAX_THREADS},
     {'v', FLAG, NULL, SETTING(verbose), "report the device and the time per phase"},
     {'h', FLAG, NULL, SETTING(help), "show this help"},
     {0},
 };
-
-int usable_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MAX_THREADS;
-}
 
 struct settings default_settings(void)
 {

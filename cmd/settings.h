@@ -24,6 +24,5 @@ struct settings default_settings(void);
 void read_environment(struct settings *settings, bool device_is_given);
 /* A context on the CPU, with the settings' threads and limit. */
 gpuimg_ctx *open_context(const struct settings *settings);
-int usable_cores(void);
 
 #endif

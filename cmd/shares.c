@@ -22,9 +22,8 @@ static const double cpu_share_values = 1e8; /* to compare: a few milliseconds, w
 
 struct dealer {
     struct batch *batch;
-    struct matcher *matcher;
-    size_t jobs;     /* pairs of sets; a collection is one */
-    size_t gpu_room; /* bytes */
+    const struct matcher *matcher; /* the first site's */
+    size_t jobs;                   /* pairs of sets; a collection is one */
 };
 
 static bool is_query(const struct dealer *dealer, size_t index)
@@ -54,20 +53,25 @@ static double survey(struct dealer *dealer)
 }
 
 /* What does not fit stays on the host, from where each share fetches it. A failed GPU shows there too. */
-static void upload(struct dealer *dealer, size_t first, size_t count)
+static void upload_to(struct site *site, size_t first, size_t count)
 {
-    struct batch *batch = dealer->batch;
-    if (batch->device == GPUIMG_CPU)
-        return;
+    size_t room = memory_of(site) / GPU_MEMORY_DIVISOR;
     for (size_t i = first; i < first + count; i++) {
-        gpuimg_image *set = &dealer->matcher->descriptors[i], copy;
+        gpuimg_image *set = &site->matcher.descriptors[i], copy;
         size_t size = set->stride * (size_t)set->height;
-        if (size && size <= dealer->gpu_room && gpuimg_copy(batch->cx, set, batch->device, &copy) == GPUIMG_OK) {
+        if (size && size <= room && gpuimg_copy(site->cx, set, site->gpu, &copy) == GPUIMG_OK) {
             *set = copy;
-            dealer->gpu_room -= size;
+            room -= size;
         }
     }
-    gpuimg_wait(batch->cx);
+    gpuimg_wait(site->cx);
+}
+
+/* At most once in a run. */
+static void upload(const struct batch *batch, size_t first, size_t count)
+{
+    for (int i = 0; batch->device != GPUIMG_CPU && i < batch->sites.count; i++)
+        upload_to(&batch->sites.list[i], first, count);
 }
 
 static size_t most_matches_a_query(const gpuimg_match_params *tests, size_t train_rows)
@@ -104,7 +108,7 @@ static bool deal_job(struct dealer *dealer, struct share share, size_t most)
         return deal(dealer, share, height * most, dealer->jobs);
 
     if (dealer->jobs == 1 && !options->all_pairs)
-        upload(dealer, share.first_train, share.train_count);
+        upload(dealer->batch, share.first_train, share.train_count);
     int64_t sampled = isfinite(options->tests.radius) ? sample_share(matcher, dealer->batch->cx, &share) : -1;
     size_t expected = sampled < 0 ? most : (size_t)sampled + 1;
     size_t block = MIN(height, MAX(MIN(BLOCK_AIM / expected, BLOCK_LIMIT / most), 1));
@@ -170,20 +174,17 @@ static bool deal_pairs(struct dealer *dealer, size_t query)
     return is_open;
 }
 
-void deal_shares(struct batch *batch, struct matcher *matcher)
+void deal_shares(struct batch *batch)
 {
+    const struct matcher *matcher = &batch->sites.list->matcher;
     const struct match_options *options = &matcher->options;
     struct dealer dealer = {.batch = batch, .matcher = matcher};
     if (batch->may_move)
         batch->saving = 0; /* that on the features is past */
     expect_saving(batch, survey(&dealer));
-    gpuimg_gpu gpu;
-    if (batch->device != GPUIMG_CPU && gpuimg_describe_gpu(batch->cx, batch->device, &gpu) == GPUIMG_OK)
-        dealer.gpu_room = gpu.memory / GPU_MEMORY_DIVISOR;
     if (dealer.jobs > 1)
-        upload(&dealer, 0, options->all_pairs ? matcher->count : 1);
+        upload(batch, 0, options->all_pairs ? matcher->count : 1);
 
-    batch->crew.matcher = matcher;
     batch->tally.start = seconds_now();
     if (options->apart)
         count_progress(batch, dealer.jobs, "pairs");

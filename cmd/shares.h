@@ -5,6 +5,6 @@
 #include "batch.h"
 
 /* Also settles the device, and moves to it the descriptors that are used again and again. */
-void deal_shares(struct batch *batch, struct matcher *matcher);
+void deal_shares(struct batch *batch);
 
 #endif

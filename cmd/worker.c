@@ -76,36 +76,45 @@ static size_t bytes_to_process(const struct crew *crew, const gpuimg_image *shap
     return COPIES * gpuimg_type_size(type) * shape->width * shape->height * shape->channels * shape->count;
 }
 
+static void read_file(struct worker *worker, struct task *task, bool budgeted)
+{
+    struct stat about = {0};
+    int fd = open(task->item->path, O_RDONLY);
+    int status = fd < 0 || fstat(fd, &about) ? GPUIMG_IO : GPUIMG_OK;
+    if (!status && budgeted)
+        draw(worker, task->item, (size_t)about.st_size);
+    if (!status)
+        status = read_all(worker->cx, fd, (size_t)about.st_size, PICTURE_OR_KEYPOINTS, &task->file);
+    if (status)
+        fail(task->item, status, describe_read_error(worker->cx, status));
+    if (fd >= 0)
+        close(fd);
+    task->can_retry = S_ISREG(about.st_mode);
+}
+
 /* `budgeted` is false for a second attempt, which has the memory to itself. */
 static void read_task(struct worker *worker, struct task *task, bool budgeted)
 {
     struct item *item = task->item;
     *task = (struct task){.item = item, .source = {.path = item->path, .number = item->number}, .can_retry = true};
+    int status = item->device == gpuimg_device(worker->cx) ? GPUIMG_OK : gpuimg_use_gpu(worker->cx, item->device);
+    if (status) {
+        fail(item, status, gpuimg_error(worker->cx));
+        return;
+    }
     if (item->is_share) {
         if (budgeted)
             draw(worker, item, item->share.bytes);
         return;
     }
-    if (item->bytes) {
+    if (item->bytes)
         task->file = (gpuimg_bytes){item->bytes, item->size};
-    } else {
-        struct stat status = {0};
-        int fd = open(item->path, O_RDONLY);
-        int error = fd < 0 || fstat(fd, &status) ? errno : 0;
-        if (!error && budgeted)
-            draw(worker, item, (size_t)status.st_size);
-        if (!error)
-            error = read_all(worker->cx, fd, (size_t)status.st_size, &task->file);
-        if (fd >= 0)
-            close(fd);
-        task->can_retry = S_ISREG(status.st_mode);
-        if (error)
-            fail(item, error == ENOMEM ? GPUIMG_NOMEM : GPUIMG_IO, strerror(error));
-    }
+    else
+        read_file(worker, task, budgeted);
     if (item->status)
         return;
 
-    int status = identify(worker, task);
+    status = identify(worker, task);
     if (status)
         fail(item, status, gpuimg_error(worker->cx));
     else if (budgeted && awaits_decoding(task) && !every_stage_is(worker->crew->chain, HEADER_ONLY))
@@ -166,14 +175,17 @@ static void finish_run(struct worker *worker)
 {
     struct task *end = worker->run + worker->run_length;
     compute(worker, worker->run, worker->run_length);
+    size_t under_way = queue_drawn(worker->crew->queue);
     for (struct task *task = worker->run; task < end; task++)
         if (!deserves_retry(worker->crew, task))
             hand_over(worker, task);
     for (struct task *task = worker->run; task < end; task++) {
-        if (task->item) {
-            retry_alone(worker, task);
-            hand_over(worker, task);
-        }
+        if (!task->item)
+            continue;
+        retry_alone(worker, task);
+        if (!task->item->status) /* so it was only crowded out */
+            queue_lower_budget(worker->crew->queue, under_way / 2);
+        hand_over(worker, task);
     }
     worker->run_length = worker->run_bytes = 0;
 }
@@ -193,14 +205,12 @@ static bool skip(const struct crew *crew, struct item *item)
 static void add_to_run(struct worker *worker, struct item *item)
 {
     struct task task = {.item = item};
-    if (!item->status && !skip(worker->crew, item)) {
-        int status = item->device == gpuimg_device(worker->cx) ? GPUIMG_OK : gpuimg_use_gpu(worker->cx, item->device);
-        if (status)
-            fail(item, GPUIMG_DEVICE, gpuimg_error(worker->cx));
-        else
-            read_task(worker, &task, true);
-    }
+    if (item->device != GPUIMG_CPU)
+        item->device = worker->site->gpu;
+    if (!item->status && !skip(worker->crew, item))
+        read_task(worker, &task, true);
     worker->run[worker->run_length++] = task;
+    worker->items += !item->is_skipped;
 }
 
 static size_t budget_per_worker(const struct crew *crew)
@@ -251,11 +261,12 @@ static void *work(void *argument)
     return NULL;
 }
 
-void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue, struct outputs *outputs,
-               size_t expected)
+void init_crew(struct crew *crew, struct sites sites, struct queue *queue, struct outputs *outputs, size_t expected)
 {
+    const struct chain *chain = sites.list->chain;
     *crew = (struct crew){
         .chain = chain,
+        .sites = sites,
         .queue = queue,
         .outputs = outputs,
         .expected = expected,
@@ -272,11 +283,12 @@ void grow_crew(struct crew *crew)
         return;
     struct worker *worker = &crew->workers[crew->size];
     worker->crew = crew;
+    worker->site = &crew->sites.list[crew->size % crew->sites.count];
     int error = pthread_create(&worker->thread, NULL, work, worker);
     if (!error) {
         crew->size++;
     } else if (crew->size == 0) {
-        report("cannot start a thread: %s", strerror(error));
+        report("cannot start a thread: %s; free some memory, or raise the limit on processes", strerror(error));
         exit(EXIT_FAILURE);
     }
 }
@@ -285,6 +297,7 @@ void dismiss_crew(struct crew *crew)
 {
     for (struct worker *worker = crew->workers; worker < crew->workers + crew->size; worker++) {
         pthread_join(worker->thread, NULL);
+        worker->site->items += worker->items;
         for (int phase = 0; phase < PHASE_COUNT; phase++)
             crew->seconds[phase] += worker->seconds[phase];
         for (int decoder = 0; decoder < DECODER_COUNT; decoder++)

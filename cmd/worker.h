@@ -2,9 +2,9 @@
 #ifndef WORKER_H
 #define WORKER_H
 
-#include "matcher.h"
 #include "output.h"
 #include "queue.h"
+#include "sites.h"
 
 enum phase { READING, DECODING, PROCESSING, ENCODING, WRITING, PHASE_COUNT };
 
@@ -18,8 +18,8 @@ struct crew {
     const struct chain *chain;
     struct queue *queue;
     struct outputs *outputs;
-    const struct matcher *matcher; /* for the items that are shares */
-    size_t expected;               /* items; 0 where it is not known */
+    struct sites sites; /* which get the workers in turn */
+    size_t expected;    /* items; 0 where it is not known */
     struct worker *workers;
     int size;                      /* started so far */
     pthread_rwlock_t floor;        /* shared by the workers at work; held alone to retry for memory */
@@ -27,8 +27,7 @@ struct crew {
     size_t decoded[DECODER_COUNT]; /* files, likewise */
 };
 
-void init_crew(struct crew *crew, const struct chain *chain, struct queue *queue, struct outputs *outputs,
-               size_t expected);
+void init_crew(struct crew *crew, struct sites sites, struct queue *queue, struct outputs *outputs, size_t expected);
 /* Starts one more worker, up to -j. Exits if there is none and none can be started. */
 void grow_crew(struct crew *crew);
 /* Waits for the workers to drain the queue, which must be closed. */

@@ -5,14 +5,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MAX_LINKS = 40 };
@@ -22,6 +23,7 @@ static pthread_rwlock_t creation_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITI
 static pthread_mutex_t drafts_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, draft) drafts;
 static sigset_t fatal_signals;
+static struct timespec run_start;
 
 /* The process is ending, so the locks are kept. */
 static void remove_drafts(void)
@@ -45,6 +47,7 @@ static void *await_signal(void *unused)
 void guard_drafts(void)
 {
     static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
+    clock_gettime(CLOCK_REALTIME, &run_start);
     sigemptyset(&fatal_signals);
     for (size_t i = 0; i < LENGTH(numbers); i++) {
         struct sigaction action;
@@ -102,11 +105,17 @@ bool same_target(const char *a, const char *b)
     return same;
 }
 
-static int create_temporary(struct draft *draft, mode_t mode)
+/* A draft that has not grown since before this run began is taken to be a killed run's. */
+static bool remove_if_abandoned(const char *temporary)
 {
-    static atomic_uint serial;
+    struct stat status;
+    return lstat(temporary, &status) == 0 && is_earlier(status.st_mtim, run_start) && unlink(temporary) == 0;
+}
+
+static int create_temporary(struct draft *draft, unsigned rivals, mode_t mode)
+{
     char name[64];
-    snprintf(name, sizeof name, ".gpuimg-%d-%u.tmp", getpid(), serial++);
+    snprintf(name, sizeof name, ".gpuimg-%016" PRIx64 "-%u.tmp", hash_name(base_name(draft->target)), rivals);
     free(draft->temporary);
     draft->temporary = beside(draft->target, name);
 
@@ -132,10 +141,10 @@ int open_draft(struct draft *draft, const char *path, const struct stat *existin
     draft->target = follow_links(path);
     if (!draft->target)
         return ELOOP;
+    mode_t mode = existing ? existing->st_mode & 0666 : 0666; /* a private file stays private */
     int error;
-    do /* a private file stays private; a name is taken if a killed run, or another machine, had our number */
-        error = create_temporary(draft, existing ? existing->st_mode & 0666 : 0666);
-    while (error == EEXIST);
+    for (unsigned rivals = 0; (error = create_temporary(draft, rivals, mode)) == EEXIST;)
+        rivals += !remove_if_abandoned(draft->temporary);
     if (error) {
         free(draft->temporary);
         free(draft->target);
@@ -143,14 +152,24 @@ int open_draft(struct draft *draft, const char *path, const struct stat *existin
     return error;
 }
 
+static bool is_lost(const struct draft *draft)
+{
+    struct stat ours, named;
+    if (lstat(draft->temporary, &named))
+        return errno == ENOENT;
+    return fstat(draft->fd, &ours) == 0 && !same_file(&ours, &named);
+}
+
 static int close_draft(struct draft *draft, bool keep)
 {
-    int error = close(draft->fd) ? errno : 0;
     if (!draft->temporary)
-        return error;
+        return close(draft->fd) ? errno : 0;
+    int error = is_lost(draft) ? DRAFT_IS_LOST : 0;
+    if (close(draft->fd) && !error)
+        error = errno;
     if (keep && !error && rename(draft->temporary, draft->target))
         error = errno;
-    if (!keep || error)
+    if ((!keep || error) && error != DRAFT_IS_LOST)
         unlink(draft->temporary);
     pthread_mutex_lock(&drafts_lock);
     LIST_REMOVE(draft, link);

@@ -22,9 +22,10 @@ size_t gpuimg_type_size(gpuimg_type type)
 static int check_sides(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t channels, gpuimg_type type)
 {
     if (width * channels > (uint64_t)(GI_MAX_SIDE / gi_type_size(type)) || height > GI_MAX_SIDE)
-        return gi_fail(cx, GPUIMG_INPUT,
-                       "an image of %" PRIu64 "x%" PRIu64 " is over the limit of 2^30 rows, or bytes a row; cut it up",
-                       width, height);
+        return gi_fail_on(cx, "samples", GPUIMG_INPUT,
+                          "an image of %" PRIu64 "x%" PRIu64
+                          " is over the limit of 2^30 rows, or bytes a row; cut it up",
+                          width, height);
     return GPUIMG_OK;
 }
 
@@ -36,10 +37,10 @@ int gi_check_shape(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t cha
     uint64_t row, samples;
     if (__builtin_mul_overflow(width, channels, &row) || __builtin_mul_overflow(row, height, &samples) ||
         samples > cx->max_samples)
-        return gi_fail(cx, GPUIMG_INPUT,
-                       "an image of %" PRIu64 "x%" PRIu64 "x%" PRIu64 " is over the limit of %" PRIu64
-                       " samples; raise GPUIMG_MAX_SAMPLES if that size is meant",
-                       width, height, channels, cx->max_samples);
+        return gi_fail_on(cx, "samples", GPUIMG_INPUT,
+                          "an image of %" PRIu64 "x%" PRIu64 "x%" PRIu64 " is over the limit of %" PRIu64
+                          " samples; raise GPUIMG_MAX_SAMPLES if that size is meant",
+                          width, height, channels, cx->max_samples);
     return check_sides(cx, width, height, channels, type);
 }
 

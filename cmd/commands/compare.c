@@ -54,7 +54,8 @@ static int compare(gpuimg_ctx *cx, const void *params, char *const *paths)
 {
     double tolerance = ((const struct compare_params *)params)->tolerance;
     gpuimg_bytes files[2];
-    if (!load_file(cx, paths[0], &files[0]) || !load_file(cx, paths[1], &files[1]))
+    if (!load_file(cx, paths[0], PICTURE_OR_KEYPOINTS, &files[0]) ||
+        !load_file(cx, paths[1], PICTURE_OR_KEYPOINTS, &files[1]))
         return TROUBLE;
     bool are_keypoints = gpuimg_holds_keypoints(files[0]);
     if (are_keypoints != gpuimg_holds_keypoints(files[1])) {
