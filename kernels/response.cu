@@ -176,7 +176,8 @@ static __global__ void __launch_bounds__(THREADS)
 
     const int from = rim.inner.x - x, to = from + rim.inner.width; /* the columns that are not the rim's */
     float *row = row_of<float>(out, first) + x;
-    constexpr int UNROLL = SIDE == 3 && BLOCK <= 3 ? 3 : 1; /* which turns the pushes into changes of name */
+    /* Unrolling turns the pushes into changes of name. */
+    [[maybe_unused]] constexpr int UNROLL = SIDE == 3 && BLOCK <= 3 ? 3 : 1;
 #pragma unroll UNROLL
     for (int y = first; y < end; y++, row += out.stride / sizeof(float)) {
         walk.take_gradient(plan);

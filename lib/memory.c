@@ -144,8 +144,10 @@ void *gi_alloc(gpuimg_ctx *cx, int device, size_t size)
         shrink_idle(cx, pool, 0);
         block = create(cx, pool, size);
     }
-    if (!block)
+    if (!block) {
+        gpuimg_wait(cx); /* the caller gives up, and what it has queued must not outlive its host memory */
         return NULL;
+    }
     block->serial = cx->allocations++;
     block->next = pool->live;
     pool->live = block;

@@ -8,11 +8,11 @@ enum { PLANS_KEPT = 32 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gi_plan *plans; /* last borrowed first */
 
-static void drop_old_plans(void)
+static void drop_old_plans(int most)
 {
     int kept = 0;
     for (struct gi_plan **link = &plans, *plan; (plan = *link);) {
-        if (++kept <= PLANS_KEPT || plan->borrowers) {
+        if (++kept <= most || plan->borrowers) {
             link = &plan->next;
             continue;
         }
@@ -30,7 +30,12 @@ static struct gi_plan *make_plan(gpuimg_ctx *cx, struct gi_plan_key key)
         return NULL;
     }
     *plan = (struct gi_plan){.key = key, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (key.planner->make(cx, plan) == GPUIMG_OK)
+    int status = key.planner->make(cx, plan);
+    if (status == GPUIMG_NOMEM && plans) {
+        drop_old_plans(0);
+        status = key.planner->make(cx, plan);
+    }
+    if (!status)
         return plan;
     free(plan);
     return NULL;
@@ -51,7 +56,7 @@ struct gi_plan *gi_borrow_plan(gpuimg_ctx *cx, struct gi_plan_key key)
         plan->borrowers++;
         plan->next = plans;
         plans = plan;
-        drop_old_plans();
+        drop_old_plans(PLANS_KEPT);
     }
     pthread_mutex_unlock(&lock);
     return plan;

@@ -15,9 +15,12 @@ int gi_transform_cpu(gpuimg_ctx *cx, const gpuimg_image *from, const gpuimg_imag
 #else
 
 #include <fftw3.h>
+#include <sys/mman.h>
 
 enum kind { ROW_FORWARDS, ROW_BACKWARDS, COLUMNS_FORWARDS, COLUMNS_BACKWARDS };
 enum { GROUP = GI_ALIGN / sizeof(fftwf_complex) }; /* columns that share a cache line */
+
+enum { BYTES_PER_POINT = 64, SURE_ROOM = 1 << 20 };
 
 /* An estimating planner looks only at how its arrays are aligned, and whether they are the same. */
 static int make_plan(gpuimg_ctx *cx, struct gi_plan *plan)
@@ -81,11 +84,25 @@ static void transform_columns(const void *argument, int begin, int end, void *sc
     }
 }
 
+/* FFTW aborts where it cannot allocate, so a long side first sees whether there is room for its tables and buffers. */
+static int check_room(gpuimg_ctx *cx, size_t size)
+{
+    if (size < SURE_ROOM)
+        return GPUIMG_OK;
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return gi_fail(cx, GPUIMG_NOMEM, "no memory for the FFT's %zu MiB; free some, or use a smaller image",
+                       size >> 20);
+    munmap(room, size);
+    return GPUIMG_OK;
+}
+
 static int transform_axis(gpuimg_ctx *cx, enum kind kind, struct job job)
 {
     static const struct gi_planner planner = {make_plan, destroy_plan};
     const bool rows = kind == ROW_FORWARDS || kind == ROW_BACKWARDS;
     const size_t length = rows ? job.planes->width : job.planes->height;
+    GI_TRY(check_room(cx, length * BYTES_PER_POINT * (rows ? 1 : GROUP / 2)));
     struct gi_plan *plan =
         gi_borrow_plan(cx, (struct gi_plan_key){.planner = &planner, .kind = (int)kind, .width = (int)length});
     if (!plan)

@@ -41,14 +41,25 @@ static int check(gpuimg_ctx *cx, cufftResult result)
     if (result == CUFFT_ALLOC_FAILED)
         return gi_fail(cx, GPUIMG_NOMEM,
                        "the GPU has no room for this FFT; end other programs that use it, or use the CPU");
-    if (result == CUFFT_INVALID_SIZE || result == CUFFT_NOT_SUPPORTED)
+    if (result == CUFFT_INVALID_SIZE || result == CUFFT_NOT_SUPPORTED || result == CUFFT_NOT_IMPLEMENTED)
         return gi_fail(cx, GPUIMG_INPUT, "cuFFT does not take this size; use the CPU");
-    return gi_fail(cx, GPUIMG_DEVICE, "cuFFT failed with error %d", (int)result);
+    GI_TRY(gi_cuda_wait(cx)); /* which has the better words for a failed device */
+    /* Its users report this one from full GPUs, and a second try costs little. */
+    if (result == CUFFT_INTERNAL_ERROR)
+        return gi_fail(cx, GPUIMG_NOMEM,
+                       "cuFFT failed, perhaps for want of memory; end other programs that use the GPU, or use the CPU");
+    return gi_fail(cx, GPUIMG_DEVICE, "cuFFT failed with error %d; use the CPU", (int)result);
 }
 
+/* Any thread may come here, on any GPU, and while the plan's last transform is still queued. */
 static void destroy_plan(struct gi_plan *plan)
 {
+    int current = plan->key.device;
+    cudaGetDevice(&current);
+    cudaSetDevice(plan->key.device);
+    cudaDeviceSynchronize();
     cufft.Destroy(plan->handle.number);
+    cudaSetDevice(current);
 }
 
 static int make_plan(gpuimg_ctx *cx, struct gi_plan *plan)
@@ -65,7 +76,7 @@ static int make_plan(gpuimg_ctx *cx, struct gi_plan *plan)
         result = cufft.MakePlanMany64(plan->handle.number, 2, sides, from, 1, from[0] * from[1], to, 1, to[0] * to[1],
                                       (cufftType)key->kind, (long long)key->count, &plan->work_size);
     if (result != CUFFT_SUCCESS)
-        destroy_plan(plan);
+        cufft.Destroy(plan->handle.number);
     return check(cx, result);
 }
 

@@ -11,6 +11,8 @@ int gi_cuda_check(gpuimg_ctx *cx, int error)
     cudaGetLastError();
     if (error == cudaErrorMemoryAllocation)
         return gi_fail(cx, GPUIMG_NOMEM, "the GPU is out of memory; end other programs that use it, or use the CPU");
+    if (error == cudaErrorDevicesUnavailable)
+        return gi_fail(cx, GPUIMG_DEVICE, "the GPU is full, or another program has it to itself; wait, or use the CPU");
     return gi_fail(cx, GPUIMG_DEVICE, "the GPU failed: %s", cudaGetErrorString((cudaError_t)error));
 }
 
@@ -123,8 +125,10 @@ void *gi_cuda_alloc(gpuimg_ctx *cx, size_t size)
     gi_cuda_bind(cx);
     int status = gi_cuda_check(cx, cudaMallocAsync(&data, size, cx->stream));
     if (status == GPUIMG_NOMEM)
-        gi_fail(cx, status, "the GPU has no room for %zu MiB more; end other programs that use it, or use the CPU",
-                GI_DIV_UP(size, 1 << 20));
+        gi_fail(cx, status,
+                "this needs at least %zu MiB on the GPU, which has less free; end other programs that use it, or use "
+                "the CPU",
+                GI_DIV_UP(cx->gpu.live_size + size, 1 << 20));
     return status ? NULL : data;
 }
 
@@ -144,8 +148,10 @@ void *gi_cuda_zeros(gpuimg_ctx *cx, size_t size)
 static void drop_mailbox(gpuimg_ctx *cx)
 {
     gi_cuda_bind(cx);
-    if (cx->mailbox)
+    if (cx->mailbox) {
+        cudaStreamSynchronize(cx->stream);
         cudaFreeHost(cx->mailbox);
+    }
     cx->mailbox = NULL;
     cx->mailbox_size = 0;
 }
@@ -155,13 +161,14 @@ void *gi_cuda_mailbox(gpuimg_ctx *cx, size_t size)
     if (size <= cx->mailbox_size)
         return cx->mailbox;
     drop_mailbox(cx);
-    size += size / 2; /* freeing one waits for the whole device, so it should seldom grow */
-    if (cudaMallocHost(&cx->mailbox, size) == cudaSuccess) {
+    size += size / 2; /* freeing one takes a wait, so it should seldom grow */
+    cudaError_t error = cudaMallocHost(&cx->mailbox, size);
+    if (error == cudaSuccess) {
         cx->mailbox_size = size;
         return cx->mailbox;
     }
     cx->mailbox = NULL;
-    if (gi_cuda_check(cx, cudaGetLastError()) != GPUIMG_DEVICE)
+    if (gi_cuda_check(cx, error) == GPUIMG_NOMEM)
         gi_fail(cx, GPUIMG_NOMEM, "no memory to pin %zu MiB more; free some", GI_DIV_UP(size, 1 << 20));
     return NULL;
 }

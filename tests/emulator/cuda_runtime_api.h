@@ -11,6 +11,8 @@ typedef enum cudaError {
     cudaErrorInvalidValue,
     cudaErrorMemoryAllocation,
     cudaErrorInvalidConfiguration,
+    cudaErrorDevicesUnavailable,
+    cudaErrorIllegalAddress,
     cudaErrorInvalidDevice,
     cudaErrorInvalidDeviceFunction,
     cudaErrorInsufficientDriver,

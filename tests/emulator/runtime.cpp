@@ -48,6 +48,8 @@ cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel, const s
 
 const char *cudaGetErrorString(cudaError_t error)
 {
+    if (error == cudaErrorIllegalAddress)
+        return "an illegal memory access was encountered";
     return error == cudaErrorInvalidConfiguration ? "invalid configuration argument" : "invalid argument";
 }
 
