@@ -30,16 +30,6 @@ files() {
         LC_ALL=C sort | paste -sd ' '
 }
 
-# Waits, for half a minute at most, until a pattern matches a file that is not empty.
-await() {
-    local path
-    for _ in {1..600}; do
-        path=$(compgen -G "$1") && [ -s "$path" ] && return
-        sleep 0.05
-    done
-    return 1
-}
-
 @test "a directory's images come out in the order of their names, whatever -j" {
     populate in/{10,9,B,a}.pgm in/x{100..220}.pgm
     gpuimg bitwise not -j 7 in >out

@@ -50,6 +50,16 @@ refuses() {
     [ ! -s refusal.out ]
 }
 
+# Waits, for half a minute at most, until a pattern matches a file that is not empty.
+await() {
+    local path
+    for _ in {1..600}; do
+        path=$(compgen -G "$1") && [ -s "$path" ] && return
+        sleep 0.05
+    done
+    return 1
+}
+
 # on_terminal SCRIPT: prints what SCRIPT shows when its stdout and stderr are a terminal.
 on_terminal() {
     python3 -c 'import pty, sys; pty.spawn(["bash", "-c", sys.argv[1]])' "$1" </dev/null

@@ -1,15 +1,22 @@
 # The tests, the linters and the golden files.
 
 BATS ?= bats
+TESTS ?= tests
 COMPUTE_SANITIZER ?= $(firstword $(wildcard $(CUDA_HOME)/bin/compute-sanitizer) compute-sanitizer)
 
 LINTERS := lint-format lint-tidy lint-shell lint-man lint-python
 .PHONY: test check-gpu golden lint typecheck $(LINTERS)
 
-test: $(BUILD)/gpuimg ## run the tests, on the CPU unless GPUIMG_DEVICE says otherwise
-	BUILD=$(BUILD) $(BATS) --print-output-on-failure tests
+TEST_PROGRAMS := $(BUILD)/gpuimg $(BUILD)/gpuimg-faulty $(BUILD)/python3
 
-check-gpu: $(BUILD)/gpuimg $(BUILD)/check ## compare the GPU with the CPU, also under compute-sanitizer, and run the tests on it
+# The build directory leads the tests' PATH. A python3 from pyenv or conda does not see the system's numpy.
+$(BUILD)/python3: | $(BUILD)/flags
+	@python3 -c 'import numpy' 2>/dev/null || ln -s /usr/bin/python3 $@
+
+test: $(TEST_PROGRAMS) ## run the tests, on the CPU unless GPUIMG_DEVICE says otherwise
+	BUILD=$(BUILD) $(BATS) --print-output-on-failure $(TESTS)
+
+check-gpu: $(TEST_PROGRAMS) $(BUILD)/check ## compare the GPU with the CPU, also under compute-sanitizer, and run the tests on it
 	@BATS='$(BATS)' COMPUTE_SANITIZER='$(COMPUTE_SANITIZER)' tests/check-gpu $(BUILD)
 
 VENV := $(BUILD)/venv
@@ -30,7 +37,7 @@ lint-format:
 	@clang-format --dry-run --Werror $(call named,*.[ch] *.cu *.cuh *.cpp)
 
 # Some files need the headers of CUDA or NPP, which may not be here.
-TIDY_SOURCES = $(filter-out $(if $(NVCC),,lib/cuda/% tests/bench/%) $(if $(NPP_LIBRARIES),,tests/bench/npp.c) \
+TIDY_SOURCES = $(filter-out $(if $(NVCC),,lib/cuda/% tests/bench/% tests/faults/gpu.c) $(if $(NPP_LIBRARIES),,tests/bench/npp.c) \
 	$(if $(NVIDIA_PEER),,tests/bench/nvidia_batch.c), \
 	$(call named,*.c))
 lint-tidy:

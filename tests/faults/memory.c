@@ -1,0 +1,73 @@
+/* Defined in the program, these take the place of the allocator's in the shared libraries too. FFTW alone escapes,
+ * through memalign: it has no way to report a failure. */
+#include "faults.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+SETTING(FAIL_ALLOCATION)
+SETTING(FAIL_ALLOCATIONS)
+
+/* The loader allocates before a sanitizer is ready. */
+#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
+#define EXPORTED UNSANITIZED __attribute__((visibility("default")))
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define NEXT(function) __interceptor_##function
+#else
+#define NEXT(function) __libc_##function
+#endif
+void *NEXT(malloc)(size_t size);
+void *NEXT(calloc)(size_t count, size_t size);
+void *NEXT(realloc)(void *data, size_t size);
+void *NEXT(memalign)(size_t alignment, size_t size);
+
+static bool is_armed;
+
+/* Before main, CUDA registers its kernels, and does not check what it allocates for them. */
+int main(int argc, char **argv);
+WRAP(int, main)(int argc, char **argv)
+{
+    is_armed = FAIL_ALLOCATION || FAIL_ALLOCATIONS;
+    return REAL(main)(argc, argv);
+}
+
+UNSANITIZED static bool fails(void)
+{
+    static atomic_long allocations;
+    if (!is_armed)
+        return false;
+    long number = ++allocations;
+    if (!injected(number == FAIL_ALLOCATION || (FAIL_ALLOCATIONS && number >= FAIL_ALLOCATIONS)))
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
+EXPORTED void *malloc(size_t size)
+{
+    return fails() ? NULL : NEXT(malloc)(size);
+}
+
+EXPORTED void *calloc(size_t count, size_t size)
+{
+    return fails() ? NULL : NEXT(calloc)(count, size);
+}
+
+EXPORTED void *realloc(void *data, size_t size)
+{
+    return fails() ? NULL : NEXT(realloc)(data, size);
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    return fails() ? NULL : NEXT(memalign)(alignment, size);
+}
+
+EXPORTED int posix_memalign(void **data, size_t alignment, size_t size)
+{
+    void *block = aligned_alloc(alignment, size);
+    if (block)
+        *data = block;
+    return block ? 0 : ENOMEM;
+}

@@ -1,0 +1,121 @@
+"""usage: sweep.py FAULT ARG...
+
+Runs `gpuimg ARG...` with the fault at its first chance, then at its second, and so on until a run meets none. FAULT is
+a setting of faults.h, or SIGKILL for kills at seeded random moments. Inputs lie in in/, and outputs go to stdout or
+under out/. Whatever a run writes must be what an unbroken run writes. Prints the number of faults.
+"""
+
+import itertools
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ANNOUNCEMENT = "fault injected\n"
+KILLS = 25
+CAUSES = {
+    "FAIL_ALLOCATION": "memory",
+    "FAIL_ALLOCATIONS": "memory",
+    "FAIL_WRITE": "No space left",
+    "FAIL_CLOSE": "quota",
+    "FAIL_GPU_ALLOCATION": "memory|MiB",
+    "FAIL_GPU_CALL": r"\Agpuimg: gpu:\d+: the GPU failed[^\n]*\n\Z",
+}
+
+
+def outputs():
+    return {str(path): path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+
+
+def start_afresh():
+    shutil.rmtree("out", ignore_errors=True)
+    os.mkdir("out")
+
+
+def run(program, arguments, **faults):
+    done = subprocess.run(
+        [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, env=os.environ | faults, timeout=120
+    )
+    done.stderr = done.stderr.decode()
+    return done
+
+
+class Job:
+    def __init__(self, arguments):
+        self.arguments = arguments
+        start_afresh()
+        start = time.monotonic()
+        self.unbroken = run("gpuimg", arguments)
+        self.seconds = time.monotonic() - start
+        self.files = outputs()
+        assert self.unbroken.returncode == 0, self.unbroken.stderr
+        assert self.files or self.unbroken.stdout
+
+    def check_files(self, may_have_hidden=False):
+        for name, content in outputs().items():
+            if not (may_have_hidden and Path(name).name.startswith(".")):
+                assert name in self.files, f"{name} is left behind"
+                assert content == self.files[name], f"{name} is wrong"
+
+    def check_whole(self, done):
+        assert done.returncode == 0
+        self.check_files()
+        assert outputs().keys() == self.files.keys(), "outputs are missing"
+        assert done.stdout == self.unbroken.stdout, "stdout is wrong"
+
+    def check_broken(self, fault, done):
+        assert done.returncode == (-signal.SIGKILL if fault == "KILL_AT_WRITE" else 1)
+        self.check_files(may_have_hidden=fault == "KILL_AT_WRITE")
+        if fault in CAUSES:
+            assert re.search(CAUSES[fault], done.stderr), "the cause is not given"
+            assert "damaged" not in done.stderr, "a sound file is blamed"
+        if "-U" in self.arguments:
+            self.check_whole(run("gpuimg", self.arguments))
+
+    def sweep(self, fault):
+        for number in itertools.count(1):
+            start_afresh()
+            done = run("gpuimg-faulty", self.arguments, **{fault: str(number)})
+            struck = ANNOUNCEMENT in done.stderr
+            done.stderr = done.stderr.replace(ANNOUNCEMENT, "")
+            try:
+                if struck and done.returncode:
+                    self.check_broken(fault, done)
+                else:
+                    self.check_whole(done)
+            except AssertionError as error:
+                sys.exit(f"{fault}={number}: status {done.returncode}: {error}\n{done.stderr}")
+            if not struck:
+                return number - 1
+
+    def kill_repeatedly(self):
+        """Each run resumes the one before, and a job that gets done starts over."""
+        moments = random.Random(1)
+        kills = 0
+        start_afresh()
+        while kills < KILLS:
+            with subprocess.Popen(["gpuimg", *self.arguments]) as process:
+                time.sleep(moments.uniform(0, self.seconds / 2))
+                process.kill()
+            self.check_files(may_have_hidden=process.returncode != 0)
+            if process.returncode == 0:
+                assert outputs().keys() == self.files.keys(), "outputs are missing"
+                start_afresh()
+            kills += process.returncode != 0
+        self.check_whole(run("gpuimg", self.arguments))
+        return kills
+
+
+def main(fault, *arguments):
+    job = Job(arguments)
+    count = job.kill_repeatedly() if fault == "SIGKILL" else job.sweep(fault)
+    assert count, "the fault never struck"
+    print(f"# {count} of {fault}: gpuimg {' '.join(arguments)}")
+
+
+main(*sys.argv[1:])
