@@ -4,7 +4,7 @@ load common
 
 FILES=$DATA/formats
 
-# Runs the Python on stdin, with numpy as np, the stored files' pixels, and same(GOT, WANTED).
+# Runs the Python on stdin, with numpy as np, the stored files' pixels, same(GOT, WANTED) and a PNG's chunk(NAME, DATA).
 numpy() {
     python3 -c "
 import sys, zlib, pathlib, numpy as np
@@ -14,6 +14,8 @@ def same(got, wanted):
     got = np.load(got) if isinstance(got, str) else got
     assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), (got.dtype, got.shape, wanted.dtype, wanted.shape)
     np.testing.assert_array_equal(got, wanted)
+def chunk(name, data):
+    return len(data).to_bytes(4, 'big') + name + data + zlib.crc32(name + data).to_bytes(4, 'big')
 $(cat)" "$FILES"
 }
 
@@ -30,8 +32,6 @@ END
 @test "a PNG gives its pixels whatever its rows' filters, and is refused if its checksum is wrong" {
     mkdir in
     numpy <<'END'
-def chunk(name, data):
-    return len(data).to_bytes(4, "big") + name + data + zlib.crc32(name + data).to_bytes(4, "big")
 def png(header, *parts):
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + b"".join(chunk(b"IDAT", p) for p in parts) + chunk(b"IEND", b"")
 rng, height = np.random.default_rng(0), 20
@@ -47,7 +47,13 @@ for width, depth, channels in [(w, d, c) for w in (1, 21, 64) for d in (8, 16) f
     stream = zlib.compress(np.uint8([[k, *(rows[y] - guesses[k][y]) % 256] for y, k in enumerate(kinds)]).tobytes())
     header = width.to_bytes(4, "big") + height.to_bytes(4, "big") + bytes([depth, [0, 4, 2, 6][channels - 1], 0, 0, 0])
     open(f"in/{name}.png", "wb").write(png(header, stream[:9], stream[9:]))
-open("wrong.png", "wb").write(png(header, stream[:-1] + bytes([stream[-1] ^ 1])))
+def spoil(stream):
+    return stream[:-1] + bytes([stream[-1] ^ 1])
+longer = zlib.compress(zlib.decompress(stream) + bytes(9))
+open("wrong.png", "wb").write(png(header, spoil(stream)))
+open("wrong-apart.png", "wb").write(png(header, stream[:-4], spoil(stream[-4:])))
+open("wrong-longer.png", "wb").write(png(header, spoil(longer)))
+open("longer.png", "wb").write(png(header, longer))
 END
     gpuimg convert -F npy -o out/ in
     numpy <<'END'
@@ -56,8 +62,10 @@ assert len(wanted) == 24
 for path in wanted:
     same(np.atleast_3d(np.load("out" / path)), np.load(path))
 END
-    run -1 gpuimg convert -o wrong.npy wrong.png
-    [[ $output == *"wrong.png: the PNG file is damaged"* ]]
+    gpuimg compare longer.png in/64-16-4.png
+    for file in wrong{,-apart,-longer}.png; do
+        refuses 1 "$file: the PNG file is damaged" convert -F npy "$file"
+    done
 }
 
 @test "info gives the upright shape" {

@@ -97,9 +97,11 @@ static void on_error(png_structp png, png_const_charp message)
     png_longjmp(png, 1);
 }
 
-static void ignore_warning(png_structp png, png_const_charp message)
+/* Once it has the last row, libpng only warns of what zlib finds wrong with the stream, even of its checksum. */
+static void on_warning(png_structp png, png_const_charp message)
 {
-    (void)png, (void)message;
+    if (strstr(message, "IDAT: incorrect ") || strstr(message, "IDAT: invalid "))
+        on_error(png, message);
 }
 
 static png_voidp allocate(png_structp png, png_alloc_size_t size)
@@ -236,7 +238,7 @@ static int read_file(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *image, gpu
 {
     struct session session = {.cx = cx, .unread = file};
     session.png =
-        png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error, ignore_warning, &session, allocate, NULL);
+        png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning, &session, allocate, NULL);
     session.info = png_create_info_struct(session.png);
     int status = session.info ? try_reading(&session, image, profile) : fail_for_memory(cx);
     png_destroy_read_struct(&session.png, &session.info, NULL);
@@ -313,7 +315,7 @@ static int encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *
     GI_TRY(gi_reserve(cx, out, stored + stored / 256 + 1024));
     struct session session = {.cx = cx, .out = out};
     session.png =
-        png_create_write_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error, ignore_warning, &session, allocate, NULL);
+        png_create_write_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning, &session, allocate, NULL);
     session.info = png_create_info_struct(session.png);
     int status = session.info ? try_writing(&session, job) : fail_for_memory(cx);
     png_destroy_write_struct(&session.png, &session.info);
