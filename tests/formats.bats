@@ -157,6 +157,27 @@ assert b"ICC_PROFILE" not in open("grey.jpg", "rb").read()
 END
 }
 
+@test "a PNG keeps its profile or fails for memory, however little there is" {
+    convert_within() (
+        ulimit -v $(($1 * 1024))
+        gpuimg convert -D cpu -j 1 "$2" -o out.png
+    )
+    convert_within 1024 "$DATA/grey.png" || skip "a sanitizer needs more address space"
+    numpy <<'END'
+size, png = 24 << 20, (files / "read/palette.png").read_bytes()
+profile = size.to_bytes(4, "big") + (files / "profile.icc").read_bytes()[4:].ljust(size - 4, b"\0")
+open("in.png", "wb").write(png[:33] + chunk(b"iCCP", b"large\0\0" + zlib.compress(profile)) + png[33:])
+END
+    local mib=16 refusals=0
+    until convert_within $mib "$DATA/grey.png"; do ((mib += 8)); done
+    while ! convert_within $mib in.png 2>error; do
+        grep 'in.png: .*memory' error
+        ((mib += 8, ++refusals < 100))
+    done
+    ((refusals > 0))
+    grep -q iCCP out.png
+}
+
 @test "floats are stretched between their finite extremes, or as -W says, with a note" {
     numpy <<'END'
 np.save("in.npy", np.float32([[-10, 0, 41, np.nan, np.inf, -np.inf]]))

@@ -79,18 +79,19 @@ static int refuse_damaged(gpuimg_ctx *cx, const char *cause)
     return gi_fail(cx, GPUIMG_INPUT, "the PNG file is damaged (%s); copy or make it again", cause);
 }
 
-static int fail_for_memory(gpuimg_ctx *cx)
+/* Short of memory, libpng may blame the file, or leave out the profile and carry on. */
+static int conclude(const struct session *session, int status)
 {
-    return gi_fail(cx, GPUIMG_NOMEM, "out of memory in libpng; free some, or use fewer threads");
+    if (session->out_of_memory)
+        return gi_fail(session->cx, GPUIMG_NOMEM, "out of memory in libpng; free some, or use fewer threads");
+    return status;
 }
 
 /* libpng prints the bytes of a chunk's name that are not letters in hexadecimal, so its messages are safe to show. */
 static void on_error(png_structp png, png_const_charp message)
 {
     struct session *session = png_get_error_ptr(png);
-    if (session->out_of_memory)
-        fail_for_memory(session->cx);
-    else if (session->out)
+    if (session->out)
         gi_fail(session->cx, GPUIMG_INPUT, "libpng cannot write this image (%s); write it as npy", message);
     else
         refuse_damaged(session->cx, message);
@@ -240,9 +241,9 @@ static int read_file(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *image, gpu
     session.png =
         png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning, &session, allocate, NULL);
     session.info = png_create_info_struct(session.png);
-    int status = session.info ? try_reading(&session, image, profile) : fail_for_memory(cx);
+    int status = session.info ? try_reading(&session, image, profile) : GPUIMG_NOMEM;
     png_destroy_read_struct(&session.png, &session.info, NULL);
-    return status;
+    return conclude(&session, status);
 }
 
 static int probe(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_image *shape)
@@ -317,9 +318,9 @@ static int encode(gpuimg_ctx *cx, const gpuimg_encoding *job, struct gi_output *
     session.png =
         png_create_write_struct_2(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning, &session, allocate, NULL);
     session.info = png_create_info_struct(session.png);
-    int status = session.info ? try_writing(&session, job) : fail_for_memory(cx);
+    int status = session.info ? try_writing(&session, job) : GPUIMG_NOMEM;
     png_destroy_write_struct(&session.png, &session.info);
-    return status;
+    return conclude(&session, status);
 }
 
 const struct gi_codec gi_png = {
