@@ -248,6 +248,16 @@ END
     [[ $output != *$'\e'* ]]
 }
 
+@test "a JPEG that needs more memory than libjpeg is allowed is not called damaged" {
+    numpy <<'END'
+jpeg = bytearray((files / "read/progressive.jpg").read_bytes())
+frame = jpeg.index(b"\xff\xc2")
+jpeg[frame + 5 : frame + 9] = (400).to_bytes(2, "big") * 2
+open("in.jpg", "wb").write(jpeg)
+END
+    JPEGMEM=1 refuses 1 "more memory than JPEGMEM allows" convert -F npy in.jpg
+}
+
 @test "a small file that claims a huge picture is refused from its header" {
     printf 'P5 40000 40000 255\n...' >huge.pgm
     numpy <<'END'

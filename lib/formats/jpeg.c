@@ -57,6 +57,9 @@ static void explain(gpuimg_ctx *cx, j_common_ptr jpeg)
     case JERR_OUT_OF_MEMORY:
         gi_fail(cx, GPUIMG_NOMEM, "out of memory in libjpeg; free some, or use fewer threads");
         break;
+    case JERR_NO_BACKING_STORE:
+        gi_fail(cx, GPUIMG_NOMEM, "libjpeg needs more memory than JPEGMEM allows; raise or unset it");
+        break;
     case JWRN_JPEG_EOF:
         gi_refuse_cut(cx, "JPEG");
         break;
