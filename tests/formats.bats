@@ -231,6 +231,22 @@ END
     [ -z "$(ls -A out)" ]
 }
 
+@test "a JPEG with a scan for each component is refused if one is missing" {
+    numpy <<'END'
+def segment(marker, *data):
+    return bytes([0xFF, marker, 0, len(data) + 2, *data])
+head = b"\xff\xd8" + segment(0xDB, 0, *[1] * 64) + segment(0xC0, 8, 0, 8, 0, 8, 3, 1, 17, 0, 2, 17, 0, 3, 17, 0)
+head += segment(0xC4, 0, 1, *bytes(16)) + segment(0xC4, 16, 1, *bytes(16))
+scans = [segment(0xDA, 1, component, 0, 0, 63, 0) + b"\x3f" for component in (1, 2, 3)]
+for count in 1, 2, 3:
+    open(f"{count}.jpg", "wb").write(head + b"".join(scans[:count]) + b"\xff\xd9")
+END
+    gpuimg convert 3.jpg -o whole.npy
+    numpy <<<'same("whole.npy", np.full((8, 8, 3), 128, np.uint8))'
+    refuses 1 "cut short" convert -F npy 1.jpg
+    refuses 1 "cut short" convert -F npy 2.jpg
+}
+
 @test "a refusal says what the file is, or what is wrong with it" {
     mkdir in
     printf 'RIFF\0\0\0\0WEBPVP8 ' >in/a.jpg

@@ -61,6 +61,15 @@ static void limit_scans(j_common_ptr jpeg)
     gi_jpeg_escape(jpeg);
 }
 
+/* libjpeg silently makes up a component that is in no scan. The others have had their tables saved. */
+static bool has_every_component(j_decompress_ptr jpeg)
+{
+    for (int c = 0; c < jpeg->num_components; c++)
+        if (!jpeg->comp_info[c].quant_table)
+            return false;
+    return true;
+}
+
 static void read_rows(j_decompress_ptr jpeg, const gpuimg_image *to)
 {
     for (int y = 0; y < to->height;) {
@@ -133,6 +142,8 @@ static int read_picture(struct reader *reader, gpuimg_bytes file, gpuimg_image *
     GI_TRY(join_profile(cx, reader, profile));
     GI_TRY(gpuimg_alloc(cx, image));
     jpeg_start_decompress(jpeg);
+    if (!has_every_component(jpeg))
+        return gi_refuse_cut(cx, "JPEG");
     if (orientation == GI_UPRIGHT && jpeg->out_color_space != JCS_CMYK)
         read_rows(jpeg, image);
     else
