@@ -157,6 +157,17 @@ assert b"ICC_PROFILE" not in open("grey.jpg", "rb").read()
 END
 }
 
+@test "an ICC profile that is padded in a JPEG reaches a PNG" {
+    numpy <<'END'
+jpeg, segment = (files / "opencv-q95.jpg").read_bytes(), b"ICC_PROFILE\0\1\1" + (files / "profile.icc").read_bytes()
+for name, data in ("exact", segment), ("padded", segment + bytes(3)):
+    open(f"{name}.jpg", "wb").write(jpeg[:2] + b"\xff\xe2" + (len(data) + 2).to_bytes(2, "big") + data + jpeg[2:])
+END
+    gpuimg convert -F png -o out/ exact.jpg padded.jpg
+    grep -q iCCP out/padded.png
+    cmp out/{exact,padded}.png
+}
+
 @test "a PNG keeps its profile or fails for memory, however little there is" {
     convert_within() (
         ulimit -v $(($1 * 1024))

@@ -47,7 +47,8 @@ static int join_profile(gpuimg_ctx *cx, const struct reader *reader, gpuimg_byte
     GI_TRY(gi_reserve(cx, &joined, size));
     for (int i = 1; joined.size < size; joined.size += reader->profile[i++].size)
         memcpy(joined.data + joined.size, reader->profile[i].data, reader->profile[i].size);
-    *profile = (gpuimg_bytes){joined.data, size};
+    /* A profile opens with its size, and libpng would drop one that has padding after that. */
+    *profile = (gpuimg_bytes){joined.data, size < sizeof(uint32_t) ? size : GI_MIN(size, gi_big32(joined.data))};
     return GPUIMG_OK;
 }
 
