@@ -12,11 +12,12 @@ static bool progress_is_shown;
 
 void *must(void *allocation)
 {
-    if (!allocation) {
-        fputs("gpuimg: out of memory\n", stderr);
-        exit(EXIT_FAILURE);
-    }
-    return allocation;
+    if (allocation)
+        return allocation;
+    /* Other threads may get here too, or be in CUDA, which exit() would tear down under them. */
+    flockfile(stderr);
+    fputs("gpuimg: out of memory; free some, or lower -j\n", stderr);
+    quick_exit(EXIT_FAILURE);
 }
 
 void *duplicate(const void *data, size_t size)

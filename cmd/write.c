@@ -61,6 +61,7 @@ void guard_drafts(void)
     else
         pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
     atexit(remove_drafts);
+    at_quick_exit(remove_drafts);
 }
 
 static char *beside(const char *path, const char *name)

@@ -17,7 +17,7 @@ struct draft {
     LIST_ENTRY(draft) link;
 };
 
-/* Has a signal or exit() remove the drafts first. Call it before any thread starts, CUDA's included. */
+/* Has a signal or an exit remove the drafts first. Call it before any thread starts, CUDA's included. */
 void guard_drafts(void);
 
 /* `existing` is what stat(2) says of `path`, or NULL if there is nothing. */

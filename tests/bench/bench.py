@@ -26,6 +26,7 @@ CORES = len(os.sched_getaffinity(0))
 FRAME = (1920, 1080)
 HUGE = (12500, 8000)
 SMALL = (500, 375)
+THUMBNAIL = (128, 96)
 DISTINCT = 240  # further files of a corpus are hard links, so a large one takes little room
 MANY_FRAMES = 20160
 EXIT_SKIP = 77
@@ -386,6 +387,20 @@ def memory_of_huge(bench: Bench, device: str) -> Result:
     return Result(f"{resident:.0f} MiB resident", f"{decoded:.0f} MiB decoded", resident / decoded)
 
 
+def growth(large: Run, small: Run) -> Result:
+    """Of a job ten times another: the ratio is of their times for the same amount of work."""
+    ours, peer = (f"{done.seconds:.2f} s, {done.resident / MIB:.0f} MiB" for done in (large, small))
+    return Result(ours, f"a tenth of it: {peer}", large.seconds / small.seconds / 10)
+
+
+def growth_with_files(bench: Bench, device: str) -> Result:
+    return growth(*(bench.batch("blur", device, count, THUMBNAIL) for count in (200000, 20000)))
+
+
+def growth_with_pixels(bench: Bench, job: str, device: str) -> Result:
+    return growth(*(bench.batch(job, device, 1, size) for size in ((16000, 12500), (5000, 4000))))
+
+
 ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
     "surf": (lambda bench: detector_time(bench, "surf", gpu_target_ms=1), Target(1)),
     "orb": (lambda bench: detector_time(bench, "orb", gpu_target_ms=0.25), Target(1)),
@@ -421,10 +436,25 @@ ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
     "memory-files-cpu": (lambda bench: memory_by_files(bench, "cpu"), Target(1.1, at_most=True)),
     "memory-100mp-gpu": (lambda bench: memory_of_huge(bench, "gpu"), Target(3, at_most=True)),
     "memory-100mp-cpu": (lambda bench: memory_of_huge(bench, "cpu"), Target(3, at_most=True)),
+    **{
+        f"linear-files-{device}": (partial(growth_with_files, device=device), Target(1.2, at_most=True))
+        for device in ("gpu", "cpu")
+    },
+    **{
+        f"linear-{job}-{device}": (partial(growth_with_pixels, job=job, device=device), Target(1.2, at_most=True))
+        for device in ("gpu", "cpu")
+        for job in ("blur", "harris", "orb")
+    },
 }
 
 # Names for several rows, and how the names of those rows start
-GROUPS = {"jobs": ("",), "match": ("match-",), "codecs": ("codecs-",), "fourier": ("fft", "register", "track")}
+GROUPS = {
+    "jobs": ("",),
+    "match": ("match-",),
+    "codecs": ("codecs-",),
+    "fourier": ("fft", "register", "track"),
+    "linear": ("linear-",),
+}
 
 
 def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, Result, Target | None]]:
