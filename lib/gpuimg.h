@@ -66,7 +66,8 @@ void gpuimg_set_max_samples(gpuimg_ctx *cx, uint64_t samples);
 
 /* The cause of the last failure and its remedy, as one line. */
 const char *gpuimg_error(const gpuimg_ctx *cx);
-/* The member of the parameter struct that the last failure is about, such as "window", or NULL. */
+/* The member of the parameter struct that the last failure is about, such as "window", or NULL. It is "samples" for an
+ * image past the limits, and "first" for a frame that does not go with the first of its sequence. */
 const char *gpuimg_error_parameter(const gpuimg_ctx *cx);
 
 /* Memory. What is freed is kept for reuse, since fresh pages cost more than most filters. */
@@ -192,7 +193,23 @@ typedef struct gpuimg_numbers {
     int count;
 } gpuimg_numbers;
 
-/* Crop, grey, resize, `x * scale + offset`, threshold and type, in that order. */
+typedef enum gpuimg_interpolation {
+    GPUIMG_DEFAULT_INTERPOLATION, /* the operation's own choice */
+    GPUIMG_NEAREST,
+    GPUIMG_LINEAR,
+    GPUIMG_CUBIC,
+    GPUIMG_AREA, /* for resizing alone */
+} gpuimg_interpolation;
+
+/* How a resized picture meets a size of another aspect. */
+typedef enum gpuimg_fit {
+    GPUIMG_STRETCH,
+    GPUIMG_FIT,  /* inside it */
+    GPUIMG_FILL, /* over it, cropped to the centre */
+    GPUIMG_PAD,  /* inside it, centred on the background */
+} gpuimg_fit;
+
+/* Crop, channels, resize, `x * scale + offset`, threshold and type, in that order. */
 typedef struct gpuimg_convert_params {
     gpuimg_rect crop; /* all zero for none */
     bool grey;
@@ -200,6 +217,12 @@ typedef struct gpuimg_convert_params {
     double scale, offset;
     double threshold; /* 255 above it and 0 elsewhere; NAN for none */
     gpuimg_type type;
+    int channels; /* 3 for RGB, with any alpha laid over the background; 4 for RGBA; 0 to keep them */
+    gpuimg_fit fit;
+    gpuimg_interpolation interpolation; /* by default area if neither side grows, else linear */
+    gpuimg_numbers background;          /* R, G and B from 0 to 255; by default white under alpha, and black to pad */
+    bool otsu;                          /* pick the threshold of a grey u8 image; this waits for the GPU */
+    bool normalize;                     /* before the change of type, scale the old type's white to the new one's */
 } gpuimg_convert_params;
 
 gpuimg_convert_params gpuimg_convert_defaults(void);
@@ -223,6 +246,29 @@ typedef struct gpuimg_bitwise_params {
 gpuimg_bitwise_params gpuimg_bitwise_defaults(void);
 int gpuimg_bitwise_check(gpuimg_ctx *cx, const gpuimg_bitwise_params *params);
 int gpuimg_bitwise(gpuimg_ctx *cx, const gpuimg_bitwise_params *params, const gpuimg_image *in, gpuimg_image *out);
+
+typedef enum gpuimg_arith_op {
+    GPUIMG_ADD,
+    GPUIMG_SUB,
+    GPUIMG_ABSDIFF,
+    GPUIMG_MUL,
+    GPUIMG_DIV, /* by zero gives 0 */
+    GPUIMG_MIN,
+    GPUIMG_MAX,
+} gpuimg_arith_op;
+
+/* scale * (in OP operand), rounded and saturated once. Alpha passes unchanged. */
+typedef struct gpuimg_arith_params {
+    gpuimg_arith_op op;
+    const gpuimg_image *operand; /* of the input's size, with its channels or one, of any type; or NULL */
+    gpuimg_numbers constant;     /* one number, or one a channel */
+    double scale;
+    gpuimg_type type;
+} gpuimg_arith_params;
+
+gpuimg_arith_params gpuimg_arith_defaults(void);
+int gpuimg_arith_check(gpuimg_ctx *cx, const gpuimg_arith_params *params);
+int gpuimg_arith(gpuimg_ctx *cx, const gpuimg_arith_params *params, const gpuimg_image *in, gpuimg_image *out);
 
 /* x^power for a whole power, else |x|^power. */
 typedef struct gpuimg_pow_params {
@@ -290,6 +336,37 @@ int gpuimg_filter(gpuimg_ctx *cx, const gpuimg_filter_params *params, const gpui
 
 /* Reads a kernel from text: a row a line, separated by blanks, commas or semicolons. The context owns the values. */
 int gpuimg_parse_kernel(gpuimg_ctx *cx, gpuimg_bytes text, gpuimg_matrix *kernel);
+
+/* Moves the content by a shift or by a homography, as warpPerspective. */
+typedef struct gpuimg_warp_params {
+    gpuimg_numbers shift;  /* right and down */
+    gpuimg_numbers matrix; /* or nine numbers, row after row, that take the input's positions to the output's */
+    bool inverse;
+    gpuimg_size size;                   /* a side of 0 is the input's */
+    gpuimg_interpolation interpolation; /* by default linear */
+    gpuimg_border border;               /* by default constant */
+} gpuimg_warp_params;
+
+gpuimg_warp_params gpuimg_warp_defaults(void);
+int gpuimg_warp_check(gpuimg_ctx *cx, const gpuimg_warp_params *params);
+int gpuimg_warp(gpuimg_ctx *cx, const gpuimg_warp_params *params, const gpuimg_image *in, gpuimg_image *out);
+
+/* Reads the first homography of a match file. The context owns the values. */
+int gpuimg_parse_homography(gpuimg_ctx *cx, gpuimg_bytes text, gpuimg_numbers *matrix);
+
+typedef struct gpuimg_stats_params {
+    const gpuimg_image *mask;
+} gpuimg_stats_params;
+
+/* Of all samples but alpha. NaN sorts last, so one makes all but `min` NaN. */
+typedef struct gpuimg_statistics {
+    double min, max, mean;
+    double stddev; /* with the number of samples as its divisor */
+} gpuimg_statistics;
+
+gpuimg_stats_params gpuimg_stats_defaults(void);
+/* Waits for the GPU. */
+int gpuimg_stats(gpuimg_ctx *cx, const gpuimg_stats_params *params, const gpuimg_image *in, gpuimg_statistics *out);
 
 /* Keypoints. They are always on the host, so a function that finds them waits for the GPU. */
 
@@ -491,8 +568,33 @@ int gpuimg_fft_check(gpuimg_ctx *cx, const gpuimg_fft_params *params);
 /* Transforms each channel but alpha. A stack is one batch. */
 int gpuimg_fft(gpuimg_ctx *cx, const gpuimg_fft_params *params, const gpuimg_image *in, gpuimg_image *out);
 
-/* Phase correlation and tracking follow a sequence of frames of one size. Their state is memory of the context that
- * opened them: use them through that context, one thread at a time, and close them before it is reset. */
+/* Stacking, phase correlation and tracking follow a sequence of frames of one size. Their state is memory of the context
+ * that opened them: use them through that context, one thread at a time, and close them before it is reset.
+ * A frame that is refused leaves the state as it was. */
+
+typedef enum gpuimg_stack_op {
+    GPUIMG_STACK_MEAN,
+    GPUIMG_STACK_MEDIAN, /* the only one that keeps the frames; of an even count, the mean of the middle two */
+    GPUIMG_STACK_MIN,
+    GPUIMG_STACK_MAX,
+} gpuimg_stack_op;
+
+typedef struct gpuimg_stack_params {
+    gpuimg_stack_op op;
+    gpuimg_type type;
+} gpuimg_stack_params;
+
+typedef struct gpuimg_stacker gpuimg_stacker;
+
+gpuimg_stack_params gpuimg_stack_defaults(void);
+int gpuimg_stack_check(gpuimg_ctx *cx, const gpuimg_stack_params *params);
+int gpuimg_stack_open(gpuimg_ctx *cx, const gpuimg_stack_params *params, const gpuimg_image *first,
+                      gpuimg_stacker **stacker);
+/* The frame has the first one's size, channels and type. */
+int gpuimg_stack_next(gpuimg_ctx *cx, gpuimg_stacker *stacker, const gpuimg_image *frame);
+/* Of the frames so far, sample by sample. */
+int gpuimg_stack_result(gpuimg_ctx *cx, const gpuimg_stacker *stacker, gpuimg_image *out);
+void gpuimg_stack_close(gpuimg_ctx *cx, gpuimg_stacker *stacker);
 
 typedef struct gpuimg_register_params {
     bool hann;
@@ -509,7 +611,6 @@ typedef struct gpuimg_registrar gpuimg_registrar;
 gpuimg_register_params gpuimg_register_defaults(void);
 int gpuimg_register_open(gpuimg_ctx *cx, const gpuimg_register_params *params, const gpuimg_image *reference,
                          gpuimg_registrar **registrar);
-/* A frame that is refused leaves the state as it was, here and for a tracker. */
 int gpuimg_register_next(gpuimg_ctx *cx, gpuimg_registrar *registrar, const gpuimg_image *frame, gpuimg_shift *shift);
 void gpuimg_register_close(gpuimg_ctx *cx, gpuimg_registrar *registrar);
 

@@ -89,7 +89,7 @@ sparse_npy() {
 }
 
 @test "an image within the limits but past the memory fails alone" {
-    [ $CAP != unlimited ] || skip "a sanitizer needs all the address space"
+    [ "$CAP" != unlimited ] || skip "a sanitizer needs all the address space"
     mkdir in
     cp "$DATA/grey.png" in/
     sparse_npy in/large.npy u1 20000,20000
@@ -98,7 +98,7 @@ sparse_npy() {
 }
 
 @test "a transform that FFTW would find no room for fails alone" {
-    [ $CAP != unlimited ] || skip "a sanitizer needs all the address space"
+    [ "$CAP" != unlimited ] || skip "a sanitizer needs all the address space"
     skip_without_fft
     mkdir in
     cp "$DATA/grey.png" in/

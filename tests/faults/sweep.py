@@ -91,7 +91,8 @@ class Job:
             except AssertionError as error:
                 sys.exit(f"{fault}={number}: status {done.returncode}: {error}\n{done.stderr}")
             if not struck:
-                return number - 1
+                break
+        return number - 1
 
     def kill_repeatedly(self):
         """Each run resumes the one before, and a job that gets done starts over."""
