@@ -64,9 +64,10 @@ struct Cells {
     Grid grid() const { return {GI_DIV_UP((size_t)columns * rows, THREADS), THREADS}; }
 
     /* Finds the calling thread's cell; false for the threads past the last. */
-    __device__ bool locate(int &x, int &y) const
+    __device__ bool locate(int &x, int &y) const { return locate((size_t)blockIdx.x * THREADS + threadIdx.x, x, y); }
+
+    __device__ bool locate(size_t cell, int &x, int &y) const
     {
-        size_t cell = (size_t)blockIdx.x * THREADS + threadIdx.x;
         y = (int)(cell >> 32 ? cell / columns : (unsigned)cell / columns);
         x = (int)(cell - (size_t)y * columns);
         return y < rows;

@@ -1,7 +1,7 @@
-GI_INLINE void REAL(blend_piece)(enum gi_blend_op op, real amount, real *restrict a, const real *restrict b, int count)
+GI_INLINE void REAL(blend_piece)(enum gi_blend_op op, real amount, const real *restrict a, real *restrict b, int count)
 {
     for (int i = 0; i < count; i++)
-        a[i] = REAL(gi_blend_samples)(op, amount, a[i], b[i]);
+        b[i] = REAL(gi_blend_samples)(op, amount, a[i], b[i]);
 }
 
 GI_VECTORIZED static void REAL(blend_rows)(const void *argument, int begin, int end, void *scratch)
@@ -15,15 +15,17 @@ GI_VECTORIZED static void REAL(blend_rows)(const void *argument, int begin, int 
             const int count = GI_MIN(PIECE, gi_row_samples(job->a) - i);
             REAL(gi_load_row)(a, gi_sample(job->a, i, y), job->a->type, count);
             REAL(gi_load_row)(b, gi_sample(job->b, i, y), job->b->type, count);
-            if (job->plan.op == GI_SUM)
-                REAL(blend_piece)(GI_SUM, amount, a, b, count);
-            else if (job->plan.op == GI_PRODUCT)
-                REAL(blend_piece)(GI_PRODUCT, amount, a, b, count);
-            else if (job->plan.op == GI_MAGNITUDE)
-                REAL(blend_piece)(GI_MAGNITUDE, amount, a, b, count);
-            else
-                REAL(blend_piece)(GI_SHARPEN, amount, a, b, count);
-            REAL(gi_store_row)(gi_sample(job->out, i, y), job->out->type, a, count);
+            switch (job->plan.op) {
+#define BLEND(op)                                                                                                      \
+    case op:                                                                                                           \
+        REAL(blend_piece)(op, amount, a, b, count);                                                                    \
+        break;
+                GI_BLEND_OPS(BLEND)
+#undef BLEND
+            }
+            for (int k = 0; job->plan.kept && k < count; k++)
+                b[k] = job->plan.kept >> k % 4 & 1 ? a[k] : b[k];
+            REAL(gi_store_row)(gi_sample(job->out, i, y), job->out->type, b, count);
         }
     }
 }

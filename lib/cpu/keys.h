@@ -35,9 +35,9 @@
 
 #undef GI_TEMPLATE
 
-/* The instance of a function for an image of keys. */
+/* The instance of a function for an image of keys, or one whose samples are only to be moved. */
 #define FOR_KEYS(image, name)                                                                                          \
-    ((image)->type == GPUIMG_U8    ? name##_8                                                                          \
-     : (image)->type == GPUIMG_U16 ? name##_16                                                                         \
-     : (image)->type == GPUIMG_S32 ? name##_32                                                                         \
-                                   : name##_64)
+    (gi_type_size((image)->type) == 1   ? name##_8                                                                     \
+     : gi_type_size((image)->type) == 2 ? name##_16                                                                    \
+     : gi_type_size((image)->type) == 4 ? name##_32                                                                    \
+                                        : name##_64)

@@ -1,4 +1,5 @@
 #include "ops/median_tmpl.h"
+#include "search_tmpl.h"
 
 /* `sorted` has room for `side` rows of the input. */
 GI_INLINE void KEYED(network_row)(const struct job *job, int y, int side, KEY *restrict sorted)
@@ -40,38 +41,17 @@ GI_VECTORIZED static void KEYED(network_rows)(const void *argument, int begin, i
     }
 }
 
-/* The median is the largest key with at most half the window below it. Its bits are settled from the top. */
-GI_INLINE void KEYED(search_block)(KEY *restrict to, const KEY *const *rows, size_t at, int count, int side,
-                                   size_t channels)
-{
-    const UNSIGNED_KEY top = (UNSIGNED_KEY)1 << (8 * sizeof(KEY) - 1);
-    UNSIGNED_KEY found[BLOCK];
-    for (int i = 0; i < count; i++)
-        found[i] = (KEY)top < 1 ? top : 0; /* the lowest key */
-    for (UNSIGNED_KEY bit = top; bit; bit >>= 1) {
-        int below[BLOCK] = {0};
-        for (int k = 0; k < side; k++) {
-            for (int x = 0; x < side; x++) {
-                const KEY *keys = rows[k] + at + x * channels;
-                for (int i = 0; i < count; i++)
-                    below[i] += keys[i] < (KEY)(found[i] ^ bit);
-            }
-        }
-        for (int i = 0; i < count; i++)
-            found[i] ^= below[i] <= side * side / 2 ? bit : 0;
-    }
-    memcpy(to + at, found, count * sizeof(KEY));
-}
-
 GI_VECTORIZED static void KEYED(search_rows)(const void *argument, int begin, int end, void *rows)
 {
     const struct job *job = argument;
     const int side = job->window.width, samples = gi_row_samples(job->out);
+    const gpuimg_size window = {side, side};
     for (int y = begin; y < end; y++) {
         gi_window_rows(rows, job->in, y - side / 2, side, job->window.border, job->zeros);
+        KEY *to = gi_row(job->out, y);
         int at = 0;
         for (; at + BLOCK <= samples; at += BLOCK)
-            KEYED(search_block)(gi_row(job->out, y), rows, at, BLOCK, side, job->in->channels);
-        KEYED(search_block)(gi_row(job->out, y), rows, at, samples % BLOCK, side, job->in->channels);
+            KEYED(search_block)(to + at, rows, at, BLOCK, window, job->in->channels, side * side / 2);
+        KEYED(search_block)(to + at, rows, at, samples % BLOCK, window, job->in->channels, side * side / 2);
     }
 }

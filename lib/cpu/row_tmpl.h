@@ -1,4 +1,5 @@
 /* Rows of any sample type to and from `real`. */
+#include "sample_tmpl.h"
 
 GI_VECTORIZED void REAL(gi_load_row)(real *restrict to, const void *restrict from, gpuimg_type type, int count)
 {
@@ -36,19 +37,6 @@ GI_VECTORIZED void REAL(gi_store_row)(void *restrict to, gpuimg_type type, const
     }
 }
 
-GI_INLINE real REAL(sample_at)(const void *row, gpuimg_type type, int i)
-{
-    switch (type) {
-#define SAMPLE(name, T, low, high)                                                                                     \
-    case name:                                                                                                         \
-        return (real)((const T *)row)[i];
-        GI_SAMPLE_TYPES(SAMPLE)
-#undef SAMPLE
-    default:
-        return 0;
-    }
-}
-
 /* Inlined with a constant `count`, the sums stay in registers. */
 GI_INLINE void REAL(weigh_block)(real *restrict to, const void *const *rows, gpuimg_type type, const real *weights,
                                  int taps, size_t at, int count, bool adds)
@@ -56,11 +44,11 @@ GI_INLINE void REAL(weigh_block)(real *restrict to, const void *const *rows, gpu
     real sums[BLOCK_SIZE / sizeof(real)];
     const void *first = (const char *)rows[0] + at * gi_type_size(type);
     for (int i = 0; i < count; i++)
-        sums[i] = MATH(fma)(weights[0], REAL(sample_at)(first, type, i), adds ? to[at + i] : 0);
+        sums[i] = MATH(fma)(weights[0], REAL(gi_sample_at)(first, type, i), adds ? to[at + i] : 0);
     for (int k = 1; k < taps; k++) {
         const void *row = (const char *)rows[k] + at * gi_type_size(type);
         for (int i = 0; i < count; i++)
-            sums[i] = MATH(fma)(weights[k], REAL(sample_at)(row, type, i), sums[i]);
+            sums[i] = MATH(fma)(weights[k], REAL(gi_sample_at)(row, type, i), sums[i]);
     }
     for (int i = 0; i < count; i++)
         to[at + i] = sums[i];

@@ -1,4 +1,5 @@
 #include "bitwise.h"
+#include "checks.h"
 #include "cpu/cpu.h"
 #include "grey.h"
 
@@ -16,9 +17,7 @@ int gpuimg_bitwise_check(gpuimg_ctx *cx, const gpuimg_bitwise_params *params)
     bool has_constant = params->constant.count > 0;
     if (params->op == GPUIMG_NOT && (params->operand || has_constant))
         return gi_fail_on(cx, has_constant ? "constant" : "operand", GPUIMG_USAGE, "`not` takes no second operand");
-    if (params->op != GPUIMG_NOT && !params->operand == !has_constant)
-        return gi_fail_on(cx, "constant", GPUIMG_USAGE, "give either a second image or a constant");
-    return GPUIMG_OK;
+    return params->op == GPUIMG_NOT ? GPUIMG_OK : gi_check_one_operand(cx, params->operand, params->constant);
 }
 
 static int check_operand(gpuimg_ctx *cx, const gpuimg_image *operand, const gpuimg_image *in)
@@ -34,10 +33,7 @@ static int check_operand(gpuimg_ctx *cx, const gpuimg_image *operand, const gpui
 
 static int check_constant(gpuimg_ctx *cx, gpuimg_numbers constant, const gpuimg_image *in)
 {
-    int colours = in->channels - in->alpha;
-    if (constant.count != 1 && constant.count != colours && constant.count != in->channels)
-        return gi_fail_on(cx, "constant", GPUIMG_INPUT, "%d values do not fit %d channel%s; give one, or one a channel",
-                          constant.count, colours, colours == 1 ? "" : "s");
+    GI_TRY(gi_check_constant_count(cx, constant.count, in));
     double high = gi_type_white(in->type), low = gi_is_unsigned(in->type) ? 0 : -high - 1;
     for (int c = 0; c < constant.count; c++) {
         double value = constant.values[c];

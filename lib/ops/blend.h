@@ -1,4 +1,4 @@
-/* Pointwise arithmetic on two images of one shape. The three types may differ. */
+/* Pointwise arithmetic on two images of one shape. The three types may differ, and the result may replace `a`. */
 #ifndef GI_BLEND_H
 #define GI_BLEND_H
 
@@ -6,11 +6,18 @@
 
 GI_BEGIN_C
 
-enum gi_blend_op { GI_SUM, GI_PRODUCT, GI_MAGNITUDE, GI_SHARPEN };
+/* The first seven are gpuimg_arith_op's, and are multiplied by the amount. */
+#define GI_BLEND_OPS(X)                                                                                                \
+    X(GI_SUM)                                                                                                          \
+    X(GI_DIFFERENCE)                                                                                                   \
+    X(GI_DISTANCE) X(GI_PRODUCT) X(GI_QUOTIENT) X(GI_LESSER) X(GI_GREATER) X(GI_MAGNITUDE) X(GI_SHARPEN)
+#define GI_ENUMERATOR(name) name,
+enum gi_blend_op { GI_BLEND_OPS(GI_ENUMERATOR) };
 
 struct gi_blending {
     enum gi_blend_op op;
-    double amount; /* of sharpening, which adds that much of a - b to a */
+    double amount; /* sharpening adds that much of a - b to a */
+    unsigned kept; /* a bit for each of four samples in a row: those that stay as in `a` */
 };
 
 #define GI_TEMPLATE "ops/blend_tmpl.h"
@@ -26,6 +33,10 @@ int gi_blend_cpu(gpuimg_ctx *cx, struct gi_blending plan, const gpuimg_image *a,
 int gi_blend_gpu(gpuimg_ctx *cx, struct gi_blending plan, const gpuimg_image *a, const gpuimg_image *b,
                  const gpuimg_image *out);
 #define gi_blend(cx, ...) GI_PICK(cx, gi_blend_cpu, gi_blend_gpu)(cx, __VA_ARGS__)
+
+/* An image of the shape of `like` with `values` in its channels, repeated if they are fewer. It is one cached row. */
+int gi_constant_image(gpuimg_ctx *cx, gpuimg_numbers values, const gpuimg_image *like, gpuimg_type type,
+                      gpuimg_image *out);
 
 GI_END_C
 #endif

@@ -1,10 +1,21 @@
+/* A quotient is scaled first, so that 255 * 1 / 6 is a tie as it should be. NaN sorts last. */
 GI_INLINE real REAL(gi_blend_samples)(enum gi_blend_op op, real amount, real a, real b)
 {
     switch (op) {
     case GI_SUM:
-        return a + b;
+        return amount * (a + b);
+    case GI_DIFFERENCE:
+        return amount * (a - b);
+    case GI_DISTANCE:
+        return amount * MATH(fabs)(a - b);
     case GI_PRODUCT:
-        return a * b;
+        return amount * (a * b);
+    case GI_QUOTIENT:
+        return b == 0 ? 0 : amount * a / b;
+    case GI_LESSER:
+        return amount * (b < a || a != a ? b : a);
+    case GI_GREATER:
+        return amount * (b > a || b != b ? b : a);
     case GI_MAGNITUDE:
         return MATH(sqrt)(MATH(fma)(a, a, b * b));
     default:

@@ -35,6 +35,22 @@ int gi_check_odd(gpuimg_ctx *cx, const char *parameter, int value, int high)
     return GPUIMG_OK;
 }
 
+int gi_check_constant_count(gpuimg_ctx *cx, int count, const gpuimg_image *image)
+{
+    int colours = image->channels - image->alpha;
+    if (count != 1 && count != colours && count != image->channels)
+        return gi_fail_on(cx, "constant", GPUIMG_INPUT, "%d values do not fit %d channel%s; give one, or one a channel",
+                          count, colours, colours == 1 ? "" : "s");
+    return GPUIMG_OK;
+}
+
+int gi_check_one_operand(gpuimg_ctx *cx, const gpuimg_image *operand, gpuimg_numbers constant)
+{
+    if (!operand == (constant.count < 1))
+        return gi_fail_on(cx, "constant", GPUIMG_USAGE, "give either a second image or a constant");
+    return GPUIMG_OK;
+}
+
 int gi_check_indexable(gpuimg_ctx *cx, const gpuimg_image *image)
 {
     if ((int64_t)image->width * image->height > INT64_C(1) << 31)

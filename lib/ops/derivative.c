@@ -43,7 +43,7 @@ int gi_derive(gpuimg_ctx *cx, struct gi_derivative plan, const gpuimg_image *in,
     GI_TRY(gi_alloc_like(cx, in, work, &second));
     GI_TRY(derive_once(cx, plan, plan.order.x, plan.order.y, in, &first));
     GI_TRY(derive_once(cx, plan, plan.order.y, plan.order.x, in, &second));
-    return gi_blend(cx, (struct gi_blending){.op = plan.op}, &first, &second, out);
+    return gi_blend(cx, (struct gi_blending){.op = plan.op, .amount = 1}, &first, &second, out);
 }
 
 int gi_gradient(gpuimg_ctx *cx, int aperture, gpuimg_border border, const gpuimg_image *in, gpuimg_image *gx,

@@ -164,7 +164,7 @@ static int run_unsharp(gpuimg_ctx *cx, const params *p, const gpuimg_image *in, 
     gpuimg_image blurred;
     GI_TRY(gi_alloc_like(cx, in, gi_work_type(in->type, out->type), &blurred));
     GI_TRY(gi_gaussian(cx, (gpuimg_size){0, 0}, p->sigma, p->border, in, &blurred));
-    return gi_blend(cx, (struct gi_blending){GI_SHARPEN, p->amount}, in, &blurred, out);
+    return gi_blend(cx, (struct gi_blending){.op = GI_SHARPEN, .amount = p->amount}, in, &blurred, out);
 }
 
 static int check_canny(gpuimg_ctx *cx, const params *p)

@@ -1,13 +1,22 @@
 #include "rank.h"
 #include "scale.h"
 
-static int to_keys(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *keys)
+int gi_to_keys(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *keys)
 {
     if (!gi_is_float(in->type))
         return gi_as_type(cx, in, gi_is_unsigned(in->type) ? in->type : GPUIMG_S32, keys);
     GI_TRY(gi_scale(cx, (struct gi_scaling){.scale = 1}, in, in->type, keys)); /* a copy with one kind of NaN */
     keys->type = in->type == GPUIMG_F32 ? GPUIMG_S32 : GPUIMG_F64;
     return GI_PICK(cx, gi_flip_cpu, gi_flip_gpu)(cx, keys);
+}
+
+int gi_from_keys(gpuimg_ctx *cx, gpuimg_type type, gpuimg_image *keys)
+{
+    if (!gi_is_float(type))
+        return GPUIMG_OK;
+    GI_TRY(GI_PICK(cx, gi_flip_cpu, gi_flip_gpu)(cx, keys));
+    keys->type = type;
+    return GPUIMG_OK;
 }
 
 static int rank_filter(gpuimg_ctx *cx, enum gi_rank rank, struct gi_window window, const gpuimg_image *in,
@@ -22,7 +31,7 @@ int gi_rank_filters(gpuimg_ctx *cx, const enum gi_rank *ranks, int count, struct
                     const gpuimg_image *in, const gpuimg_image *out)
 {
     gpuimg_image keys;
-    GI_TRY(to_keys(cx, in, &keys));
+    GI_TRY(gi_to_keys(cx, in, &keys));
     const gpuimg_type picked = gi_is_float(in->type) ? in->type : keys.type; /* what the last keys stand for */
     for (int i = 0; i < count; i++) {
         gpuimg_image next = *out;
@@ -34,8 +43,6 @@ int gi_rank_filters(gpuimg_ctx *cx, const enum gi_rank *ranks, int count, struct
             gpuimg_free(cx, keys.data);
         keys = next;
     }
-    if (gi_is_float(picked))
-        GI_TRY(GI_PICK(cx, gi_flip_cpu, gi_flip_gpu)(cx, &keys));
-    keys.type = picked;
+    GI_TRY(gi_from_keys(cx, in->type, &keys));
     return out->type == picked ? GPUIMG_OK : gi_change_type(cx, &keys, out);
 }

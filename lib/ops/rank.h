@@ -15,6 +15,11 @@ enum gi_rank { GI_LEAST, GI_MEDIAN, GI_GREATEST };
 int gi_rank_filters(gpuimg_ctx *cx, const enum gi_rank *ranks, int count, struct gi_window window,
                     const gpuimg_image *in, const gpuimg_image *out);
 
+/* `in` itself if its samples are keys. */
+int gi_to_keys(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *keys);
+/* In place. Keys that came from a float `type` become that again; other keys are their samples' values already. */
+int gi_from_keys(gpuimg_ctx *cx, gpuimg_type type, gpuimg_image *keys);
+
 /* These take a float's bits to its key, and back. */
 GI_INLINE uint32_t gi_flip_32(uint32_t bits)
 {
@@ -37,6 +42,11 @@ int gi_extreme_cpu(gpuimg_ctx *cx, bool greatest, struct gi_window window, const
                    const gpuimg_image *out);
 int gi_extreme_gpu(gpuimg_ctx *cx, bool greatest, struct gi_window window, const gpuimg_image *in,
                    const gpuimg_image *out);
+
+/* The key of each sample that has `rank` others before it, among `count` images laid out as `out` is. The list of their
+ * data is on the context's device. */
+int gi_select_cpu(gpuimg_ctx *cx, const void *const *frames, int count, int rank, const gpuimg_image *out);
+int gi_select_gpu(gpuimg_ctx *cx, const void *const *frames, int count, int rank, const gpuimg_image *out);
 
 GI_END_C
 #endif

@@ -67,8 +67,9 @@ static int measure(gpuimg_ctx *cx, const gpuimg_registrar *registrar, const gpui
                    gpuimg_shift *shift)
 {
     if (frame->width != registrar->size.width || frame->height != registrar->size.height)
-        return gi_fail(cx, GPUIMG_INPUT, "this frame is %dx%d and the reference %dx%d; crop or resize them to one size",
-                       frame->width, frame->height, registrar->size.width, registrar->size.height);
+        return gi_fail_on(cx, "first", GPUIMG_INPUT,
+                          "this frame is %dx%d and the reference %dx%d; crop or resize them to one size", frame->width,
+                          frame->height, registrar->size.width, registrar->size.height);
     gpuimg_image differences, surface;
     GI_TRY(take_spectrum(cx, registrar, frame, spectrum));
     GI_TRY(gi_alloc_planes(cx, registrar->padded.width, registrar->padded.height, 1, &surface));

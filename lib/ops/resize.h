@@ -21,8 +21,9 @@ struct gi_resizing {
     struct gi_resize_axis x, y;
 };
 
-/* By area if neither side grows, else linearly. */
-int gi_resize(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_size size, gpuimg_image *out);
+/* Makes only `part` of the resized image. The default method is area if neither side grows, else linear. */
+int gi_resize(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_size size, gpuimg_rect part, gpuimg_interpolation method,
+              gpuimg_image *out);
 
 int gi_resize_cpu(gpuimg_ctx *cx, const struct gi_resizing *plan, const gpuimg_image *in, const gpuimg_image *out);
 int gi_resize_gpu(gpuimg_ctx *cx, const struct gi_resizing *plan, const gpuimg_image *in, const gpuimg_image *out);

@@ -11,7 +11,8 @@ static int respond_in_steps(gpuimg_ctx *cx, struct gi_response_plan plan, int ap
     for (int i = 0; i < 3; i++) {
         GI_TRY(gi_alloc_like(cx, grey, GPUIMG_F32, &means[i]));
         gi_mark mark = gi_begin(cx);
-        GI_TRY(gi_blend(cx, (struct gi_blending){.op = GI_PRODUCT}, &gradient[i / 2], &gradient[i > 0], out));
+        GI_TRY(
+            gi_blend(cx, (struct gi_blending){.op = GI_PRODUCT, .amount = 1}, &gradient[i / 2], &gradient[i > 0], out));
         int status = GI_PICK(cx, gi_box_cpu, gi_box_gpu)(cx, gi_centred_window(plan.block, plan.block, plan.border),
                                                          out, &means[i]);
         GI_TRY(gi_release(cx, mark, status, NULL));

@@ -267,8 +267,9 @@ int gpuimg_track_next(gpuimg_ctx *cx, gpuimg_tracker *tracker, const gpuimg_imag
     const gpuimg_size size = tracker->track.frame;
     GI_TRY(check_frame(cx, frame));
     if (frame->width != size.width || frame->height != size.height)
-        return gi_fail(cx, GPUIMG_INPUT, "this frame is %dx%d and the first was %dx%d; give frames of one size",
-                       frame->width, frame->height, size.width, size.height);
+        return gi_fail_on(cx, "first", GPUIMG_INPUT,
+                          "this frame is %dx%d and the first was %dx%d; give frames of one size", frame->width,
+                          frame->height, size.width, size.height);
     const gi_mark mark = gi_begin(cx);
     GI_TRY(gi_release(cx, mark, follow(cx, tracker, frame), NULL));
     const struct gi_pose pose = tracker->pose;

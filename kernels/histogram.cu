@@ -1,0 +1,58 @@
+/* Counts the values of u8. Bound by atomic steps in shared memory, one a sample. Each lane has its own column of
+ * counters, in its own bank, so that a warp's step takes one pass whatever the picture. */
+#include "batch.cuh"
+#include "ops/histogram.h"
+
+constexpr int THREADS = 1024, BLOCKS_PER_MULTIPROCESSOR = 2, SAMPLES = 16;
+
+static __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
+    count_values(Cells cells, gpuimg_image in, gpuimg_image mask, unsigned long long *totals)
+{
+    __shared__ unsigned counts[GI_LEVELS][WARP];
+    const int lane = threadIdx.x % WARP;
+    for (int x = threadIdx.x / WARP; x < GI_LEVELS; x += THREADS / WARP)
+        counts[x][lane] = 0;
+    __syncthreads();
+
+    int i, batch;
+    for (size_t cell = (size_t)blockIdx.x * THREADS + threadIdx.x; cells.locate(cell, i, batch);
+         cell += (size_t)gridDim.x * THREADS) {
+        const int rows = min(BATCH, in.height - BATCH * batch),
+                  samples = min(SAMPLES, gi_row_samples(&in) - SAMPLES * i);
+        if (rows == BATCH && samples == SAMPLES && !mask.data) {
+            Vector<uint32_t, 4> vectors[BATCH];
+            load_batch(vectors, in, i, batch);
+#pragma unroll
+            for (int k = 0; k < BATCH * SAMPLES; k++)
+                atomicAdd(&counts[vectors[k / SAMPLES].at[k / 4 % 4] >> k % 4 * 8 & 0xFF][lane], 1);
+            continue;
+        }
+        for (int at = SAMPLES * i; at < SAMPLES * i + samples; at++)
+            for (int y = BATCH * batch; y < BATCH * batch + rows; y++)
+                if (!mask.data || row_of<uint8_t>(mask, y)[at / in.channels])
+                    atomicAdd(&counts[row_of<uint8_t>(in, y)[at]][lane], 1);
+    }
+    __syncthreads();
+
+    if (threadIdx.x < GI_LEVELS) {
+        unsigned long long total = 0;
+        for (int k = 0; k < WARP; k++)
+            total += counts[threadIdx.x][(lane + k) % WARP];
+        atomicAdd(&totals[threadIdx.x], total);
+    }
+}
+
+int gi_histogram_gpu(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *mask, gi_histogram *out)
+{
+    auto *totals = static_cast<unsigned long long *>(gi_cuda_zeros(cx, sizeof *out));
+    void *host = totals ? gi_cuda_mailbox(cx, sizeof *out) : nullptr;
+    if (!host)
+        return cx->status;
+    const Cells cells = batch_cells(GI_DIV_UP(gi_row_samples(in), SAMPLES), *in);
+    const size_t needed = GI_DIV_UP((size_t)cells.columns * cells.rows, THREADS);
+    const size_t resident = (size_t)cx->multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
+    GI_TRY(launch(cx, count_values, {GI_MIN(needed, resident), THREADS}, cells, *in, *mask, totals));
+    GI_TRY(gi_cuda_copy(cx, host, sizeof *out, totals, sizeof *out, sizeof *out, 1, true));
+    memcpy(out, host, sizeof *out);
+    return GPUIMG_OK;
+}

@@ -1,0 +1,24 @@
+/* One axis's neighbours and their weights. One outside a constant border has no weight, and stands at 0. */
+GI_INLINE void REAL(gi_neighbours)(struct gi_footing footing, int taps, int side, gpuimg_border border, int *at,
+                                   real *weights)
+{
+    const real fraction = (real)footing.fraction;
+    GI_UNROLL
+    for (int k = 0; k < taps; k++) {
+        at[k] = footing.first + k;
+        weights[k] = taps == 1 ? 1 : taps == 4 ? REAL(gi_cubic_weight)(k, fraction) : k ? fraction : 1 - fraction;
+    }
+    if (gi_is_inside(footing, taps, side))
+        return;
+    GI_UNROLL
+    for (int k = 0; k < taps; k++) {
+        const int index = gi_border_index(at[k], side, border);
+        at[k] = GI_MAX(index, 0);
+        weights[k] = index < 0 ? 0 : weights[k];
+    }
+}
+
+GI_INLINE real REAL(gi_add_weighted)(real sum, real weight, real x, bool is_finite)
+{
+    return is_finite || weight != 0 ? MATH(fma)(weight, x, sum) : sum;
+}
