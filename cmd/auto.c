@@ -46,7 +46,8 @@ static double saving_on_shape(const struct output *output, gpuimg_format format,
     const struct outlook *outlook = &output->outlook;
     gpuimg_image result = *shape;
     result.type = outlook->type ? outlook->type : shape->type;
-    gpuimg_format written = output->kind == VALUE_IMAGE ? choose_format(output, format, &result) : 0;
+    gpuimg_format written =
+        output->kind == VALUE_IMAGE && !gathering_stage(output->chain) ? choose_format(output, format, &result) : 0;
     bool gpu_decodes = format == GPUIMG_JPEG;
     bool gpu_encodes = written == GPUIMG_JPEG || (written == GPUIMG_PNG && output->chain->settings.effort < 0);
     double codecs =

@@ -52,7 +52,7 @@ void expect_saving(struct batch *batch, double seconds)
 static int most_gpus(const struct chain *chain, size_t expected)
 {
     size_t threads = (size_t)chain->settings.threads;
-    return is_ordered(chain) ? 1 : (int)(expected ? MIN(expected, threads) : threads);
+    return ordered_stage(chain) ? 1 : (int)(expected ? MIN(expected, threads) : threads);
 }
 
 static bool choose_device(struct batch *batch, size_t expected)
@@ -151,6 +151,17 @@ static bool add_input(struct batch *batch, const struct input *input)
     return !batch->has_too_many_images && add_item(batch, item);
 }
 
+/* A result that lacks an input would pass for whole. */
+static void add_gathered(struct batch *batch, const char *name)
+{
+    if (!queue_drain(&batch->queue))
+        return;
+    if (batch->tally.failed || batch->inputs.incomplete)
+        report("%s: nothing is written, since it would not be of all the inputs; mend them, or leave them out", name);
+    else
+        add_item(batch, (struct item){.path = name, .name = name, .is_gathered = true});
+}
+
 /* Before and after */
 
 /* Counts the files of this shard, and points to the last. */
@@ -211,8 +222,9 @@ static void report_times(const struct batch *batch)
         report("%zu operands in %.3f s, then %zu %s in %.3f s, %.1f a second", tally->sets->count,
                tally->start - batch->start, tally->written, tally->unit, elapsed, (double)tally->written / elapsed);
     else
-        report("%zu written, %zu skipped, %zu failed in %.3f s, %.1f a second", tally->written, tally->skipped,
-               tally->failed, elapsed, (double)tally->written / elapsed);
+        report("%zu %s, %zu skipped, %zu failed in %.3f s, %.1f a second", tally->written,
+               gathering_stage(batch->chain) ? "gathered" : "written", tally->skipped, tally->failed, elapsed,
+               (double)tally->written / elapsed);
     for (int i = 0; batch->sites.count > 1 && i < batch->sites.count; i++)
         report("gpu:%d took %zu", batch->sites.list[i].gpu, batch->sites.list[i].items);
     report("decoded: %zu on the GPU, %zu on the cores", batch->crew.decoded[ON_GPU], batch->crew.decoded[ON_CORES]);
@@ -253,7 +265,7 @@ struct batch *open_batch(struct chain *chain, gpuimg_ctx *cx)
     batch.tally = (struct tally){.outputs = &batch.outputs, .queue = &batch.queue, .start = batch.start};
     plan_outputs(&batch.outputs, chain, &batch.inputs);
     for (int role = 0; role < batch.outputs.count; role++)
-        if (batch.outputs.list[role].holds_one_image)
+        if (batch.outputs.list[role].holds_one_image && !gathering_stage(chain))
             batch.single = &batch.outputs.list[role];
     list_inputs(chain, &batch.inputs);
     return &batch;
@@ -325,5 +337,7 @@ int run_batch(struct chain *chain, gpuimg_ctx *cx)
         return EXIT_FAILURE;
     for (size_t i = 0; i < inputs->count && add_input(batch, &inputs->list[i]);)
         i++;
+    if (gathering_stage(chain))
+        add_gathered(batch, gathering_stage(chain)->command->name);
     return end_batch(batch);
 }

@@ -7,19 +7,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Of several arguments for one member, the one that was given. */
+static const struct argument *argument_for(const struct stage *stage, const char *member)
+{
+    const struct argument *found = NULL;
+    for (const struct argument *argument = stage->arguments; argument < stage->arguments + stage->argument_count;
+         argument++)
+        if (strcmp(argument->option->member, member) == 0 && (!found || (!found->text && argument->text)))
+            found = argument;
+    return found;
+}
+
 /* The context's error, after the option or file that it is about. */
 static char *explain(const struct stage *stage, gpuimg_ctx *cx)
 {
     const char *member = gpuimg_error_parameter(cx);
-    for (int i = 0; member && i < stage->argument_count; i++) {
-        const struct argument *argument = &stage->arguments[i];
-        if (strcmp(argument->option->member, member) != 0)
-            continue;
-        if (names_a_file(argument))
-            return formatted("%s: %s", label_of(argument->text), gpuimg_error(cx));
-        if (argument->option->letter)
-            return formatted("-%c: %s", argument->option->letter, gpuimg_error(cx));
-    }
+    const struct argument *argument = member ? argument_for(stage, member) : NULL;
+    if (argument && names_a_file(argument))
+        return formatted("%s: %s", label_of(argument->text), gpuimg_error(cx));
+    if (argument && argument->option->letter)
+        return formatted("-%c: %s", argument->option->letter, gpuimg_error(cx));
+    if (member && strcmp(member, "first") == 0)
+        return formatted("does not go with %s: %s", label_of(stage->turns->first.path), gpuimg_error(cx));
     return formatted("%s: %s", stage->command->name, gpuimg_error(cx));
 }
 
@@ -27,6 +36,8 @@ static int parse_table(struct argument *argument, gpuimg_ctx *cx, gpuimg_bytes f
 {
     if (argument->option->syntax == KERNEL)
         return gpuimg_parse_kernel(cx, file, member);
+    if (argument->option->syntax == HOMOGRAPHY)
+        return gpuimg_parse_homography(cx, file, member);
     *(const gpuimg_keypoints **)member = &argument->keypoints;
     return gpuimg_decode_keypoints(cx, file, &argument->keypoints);
 }
@@ -81,12 +92,13 @@ static bool load_argument(struct argument *argument, gpuimg_ctx *cx)
 
 bool prepare_chain(struct chain *chain, gpuimg_ctx *cx)
 {
-    for (struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+    for (struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
         for (int i = 0; i < stage->argument_count; i++)
             if (names_an_image(&stage->arguments[i]) && !load_argument(&stage->arguments[i], cx))
                 return false;
-    if (is_ordered(chain))
-        chain->turns = open_turns(open_context(&chain->settings));
+        if (stage->command->flags & ORDERED)
+            stage->turns = open_turns(open_context(&chain->settings));
+    }
     return true;
 }
 
@@ -142,30 +154,40 @@ static int explained(int status, const struct stage *stage, gpuimg_ctx *cx, char
     return status;
 }
 
-static int run_on_state(const struct stage *stage, struct turns *turns, int device, struct flow *flow, char **why)
+static int run_on_state(const struct stage *stage, int device, struct flow *flow, char **why)
 {
-    if (flow->source.number && !turns->state) {
+    struct turns *turns = stage->turns;
+    const struct command *command = stage->command;
+    if (flow->source.number && !turns->state && !command->finish) {
         *why = formatted("the first frame has failed");
         return GPUIMG_INPUT;
     }
-    if (device != gpuimg_device(turns->cx) && gpuimg_use_gpu(turns->cx, device))
-        return explained(GPUIMG_DEVICE, stage, turns->cx, why);
+    int status = device == gpuimg_device(turns->cx) ? GPUIMG_OK : gpuimg_use_gpu(turns->cx, device);
     flow->state = turns->state;
-    int status = explained(stage->command->run(turns->cx, stage->params, flow), stage, turns->cx, why);
+    if (!status)
+        status = flow->source.is_gathered ? command->finish(turns->cx, flow->state, &flow->out.image)
+                                          : command->run(turns->cx, stage->params, flow);
+    explained(status, stage, turns->cx, why);
+    if (flow->state && !turns->state) {
+        turns->first = flow->source;
+        turns->first.profile.data = duplicate(flow->source.profile.data, flow->source.profile.size);
+    }
     turns->state = flow->state;
-    int waited = gpuimg_wait(turns->cx); /* before the worker frees the image */
+    int waited = gpuimg_wait(turns->cx); /* before the worker frees the image, or uses the result */
     return status ? status : explained(waited, stage, turns->cx, why);
 }
 
-static int run_in_turn(const struct stage *stage, struct turns *turns, gpuimg_ctx *cx, struct flow *flow, char **why)
+static int run_in_turn(const struct stage *stage, gpuimg_ctx *cx, struct flow *flow, char **why)
 {
     int status = gpuimg_wait(cx); /* the image goes to another stream */
     if (status)
         return explained(status, stage, cx, why);
-    await_turn(turns, flow->source.number);
-    status = run_on_state(stage, turns, gpuimg_device(cx), flow, why);
-    pass_turn(turns);
-    return status;
+    await_turn(stage->turns, flow->source.number);
+    status = run_on_state(stage, gpuimg_device(cx), flow, why);
+    pass_turn(stage->turns);
+    if (status || !stage->command->apply)
+        return status;
+    return explained(stage->command->apply(cx, stage->params, flow), stage, cx, why);
 }
 
 static int draw(const struct chain *chain, const struct stage *stage, gpuimg_ctx *cx, const struct flow *flow,
@@ -185,16 +207,22 @@ static char *note_on(const struct stage *stage, const struct flow *flow)
                      "first with `convert -a FACTOR -t u8`");
 }
 
-int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value,
-              gpuimg_image *plot, char **why)
+int run_chain(const struct chain *chain, gpuimg_ctx *cx, struct source *source, struct value *value, gpuimg_image *plot,
+              char **why)
 {
-    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
+    const struct stage *stage = source->is_gathered ? gathering_stage(chain) : chain->stages;
+    if (source->is_gathered) {
+        source->format = stage->turns->first.format;
+        source->profile = stage->turns->first.profile;
+    }
+    for (; stage < chain->stages + chain->length && value->kind != VALUE_NONE; stage++) {
         if (stage->gives == VALUE_MATCHES && value->kind != VALUE_IMAGE)
             break; /* it has its features */
         struct flow flow = {.source = *source, .in = *value, .out.kind = stage->gives};
-        int status = stage->command->flags & ORDERED
-                         ? run_in_turn(stage, chain->turns, cx, &flow, why)
-                         : explained(stage->command->run(cx, stage->params, &flow), stage, cx, why);
+        if (stage->command->finish && !source->is_gathered)
+            flow.out.kind = VALUE_NONE;
+        int status = stage->turns ? run_in_turn(stage, cx, &flow, why)
+                                  : explained(stage->command->run(cx, stage->params, &flow), stage, cx, why);
         if (!status && chain->settings.plot)
             status = explained(draw(chain, stage, cx, &flow, plot), stage, cx, why);
         if (status || flow.out.kind != VALUE_IMAGE || flow.out.image.data != value->image.data)
@@ -218,6 +246,22 @@ struct outlook foresee_chain(const struct chain *chain)
         if (stage->command->foresee)
             stage->command->foresee(stage->params, &outlook);
     return outlook;
+}
+
+const struct stage *ordered_stage(const struct chain *chain)
+{
+    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+        if (stage->command->flags & ORDERED)
+            return stage;
+    return NULL;
+}
+
+const struct stage *gathering_stage(const struct chain *chain)
+{
+    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+        if (stage->command->finish)
+            return stage;
+    return NULL;
 }
 
 bool every_stage_is(const struct chain *chain, enum command_flags flag)

@@ -20,6 +20,7 @@ struct stage {
     enum value_kind gives;
     struct argument *arguments;
     int argument_count;
+    struct turns *turns; /* if it is ORDERED, once the chain is prepared */
 };
 
 struct chain {
@@ -28,7 +29,6 @@ struct chain {
     int length;
     char **operands;
     int operand_count;
-    struct turns *turns; /* of an ORDERED stage, once the chain is prepared */
 };
 
 /* Exits on bad usage. Returns false if the command line asked for help or the version, which is then printed. */
@@ -44,12 +44,16 @@ bool move_images(struct chain *copy, gpuimg_ctx *from, gpuimg_ctx *to);
 /* Points the stage's parameters at the argument's image, if they have a member for it. */
 void link_image(const struct stage *stage, const struct argument *argument);
 
-/* Replaces `value` by the last stage's result, and draws that in `plot` if there is a -P.
+/* Replaces `value` by the last stage's result, and draws that in `plot` if there is a -P. A source that is gathered
+ * starts at the stage that gathers, and gets the first input's format and profile.
  * `*why`, which starts as NULL, becomes a message to free: the cause of a failure, or a note. */
-int run_chain(const struct chain *chain, gpuimg_ctx *cx, const struct source *source, struct value *value,
-              gpuimg_image *plot, char **why);
+int run_chain(const struct chain *chain, gpuimg_ctx *cx, struct source *source, struct value *value, gpuimg_image *plot,
+              char **why);
 
 struct outlook foresee_chain(const struct chain *chain);
+/* The first stage that is ORDERED, and the one that gathers; NULL where there is none. */
+const struct stage *ordered_stage(const struct chain *chain);
+const struct stage *gathering_stage(const struct chain *chain);
 bool every_stage_is(const struct chain *chain, enum command_flags flag);
 
 static inline enum value_kind chain_gives(const struct chain *chain)
@@ -60,11 +64,6 @@ static inline enum value_kind chain_gives(const struct chain *chain)
 static inline const struct command *last_command(const struct chain *chain)
 {
     return chain->stages[chain->length - 1].command;
-}
-
-static inline bool is_ordered(const struct chain *chain)
-{
-    return last_command(chain)->flags & ORDERED;
 }
 
 /* Whether keypoint files and matrices of descriptors are inputs too. */
@@ -81,7 +80,8 @@ static inline bool names_an_image(const struct argument *argument)
 
 static inline bool names_a_table(const struct argument *argument)
 {
-    return argument->text && (argument->option->syntax == KERNEL || argument->option->syntax == KEYPOINTS);
+    enum syntax syntax = argument->option->syntax;
+    return argument->text && (syntax == KERNEL || syntax == HOMOGRAPHY || syntax == KEYPOINTS);
 }
 
 static inline bool names_a_file(const struct argument *argument)

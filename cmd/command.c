@@ -60,9 +60,12 @@ static void consider_kinds(struct suggestion *best, const struct command *comman
 static void consider_synonyms(struct suggestion *best)
 {
     static const char *const synonyms[][2] = {
-        {"blur", "filter gaussian"}, {"resize", "convert -r"},    {"crop", "convert -c"},        {"grey", "convert -g"},
-        {"invert", "bitwise not"},   {"threshold", "convert -T"}, {"gamma", "pow -n"},           {"identify", "info"},
-        {"corners", "harris"},       {"edges", "filter canny"},   {"sharpen", "filter unsharp"}, {"features", "orb"},
+        {"blur", "filter gaussian"}, {"resize", "convert -r"},      {"crop", "convert -c"},
+        {"grey", "convert -g"},      {"invert", "bitwise not"},     {"threshold", "convert -T"},
+        {"gamma", "pow -n"},         {"identify", "info"},          {"corners", "harris"},
+        {"edges", "filter canny"},   {"sharpen", "filter unsharp"}, {"features", "orb"},
+        {"align", "register -a"},    {"average", "stack mean"},     {"rotate", "warp -m"},
+        {"subtract", "arith sub"},
     };
     for (size_t i = 0; i < LENGTH(synonyms); i++)
         consider(best, synonyms[i][0], synonyms[i][1], NULL);

@@ -6,8 +6,8 @@
 
 /* clang-format off */
 #define COMMANDS(X) \
-    X(filter) X(bitwise) X(pow) X(convert) X(harris) X(fast) X(orb) X(surf) \
-    X(match) X(fft) X(register) X(track) X(info) X(compare) X(devices)
+    X(filter) X(bitwise) X(arith) X(pow) X(convert) X(warp) X(stack) X(harris) X(fast) X(orb) X(surf) \
+    X(match) X(fft) X(register) X(track) X(stats) X(info) X(compare) X(devices)
 /* clang-format on */
 
 #define UNUSED __attribute__((unused))
@@ -18,6 +18,7 @@ enum value_kind {
     VALUE_DESCRIPTORS, /* a matrix of them, held as an image */
     VALUE_MATCHES,     /* never one item's value: the stage finds its keypoints, and search.c does the rest */
     VALUE_TEXT,
+    VALUE_NONE, /* a stage has gathered the item */
 };
 
 /* What passes from stage to stage. */
@@ -34,15 +35,18 @@ struct value {
 struct source {
     const char *path;
     gpuimg_format format;
-    size_t number; /* its place among the inputs, from 0 */
+    gpuimg_bytes profile;
+    size_t number;    /* its place among the inputs, from 0 */
+    bool is_gathered; /* the value is to be the one result of a stage that has gathered all the inputs */
 };
 
 /* One item at one stage. `out` may be made a copy of `in`, to pass it on as it is. */
 struct flow {
     struct source source;
     struct value in, out;
-    void *state;    /* what an ORDERED stage hands from item to item; NULL for the first */
-    gpuimg_box box; /* what the stage found, for its `draw` */
+    void *state;        /* what an ORDERED stage hands from item to item; NULL for the first */
+    gpuimg_box box;     /* what the stage found, for its `draw` */
+    gpuimg_shift shift; /* or for its `apply` */
 };
 
 /* What can be told of a chain without an image. Each stage brings it up to date in turn. */
@@ -67,7 +71,7 @@ struct kind {
 enum command_flags {
     EXACT = 1,       /* both devices give the same samples, so a stream may move from one to the other */
     HEADER_ONLY = 2, /* looks at an image's shape and never at its pixels */
-    ORDERED = 4,     /* takes the items one at a time and in order, on a context of its own; it ends its chain */
+    ORDERED = 4,     /* takes the items one at a time and in order, on a context of its own */
     WORKS_ON_U8 = 8, /* a detector that scales any other type from its white to 255 */
 };
 
@@ -88,6 +92,10 @@ struct command {
     void (*foresee)(const void *params, struct outlook *outlook); /* optional */
     int (*run)(gpuimg_ctx *cx, const void *params, struct flow *flow);
     int (*draw)(gpuimg_ctx *cx, const struct flow *flow, gpuimg_image *plot); /* for -P, beside a text result */
+    /* Both optional, for an ORDERED stage. The first is the part of the work that need not hold up the next item. With
+     * the second, the stage gathers: `run` gives nothing, and this gives one result after the last item. */
+    int (*apply)(gpuimg_ctx *cx, const void *params, struct flow *flow);
+    int (*finish)(gpuimg_ctx *cx, void *state, gpuimg_image *out);
 
     /* Or a command that stands alone, and returns the exit status. */
     int (*main)(gpuimg_ctx *cx, const void *params, char *const *operands);

@@ -18,7 +18,8 @@ static void report_on(const struct item *item, const char *text)
 
 static void halt(struct tally *tally, const char *subject, const char *cause)
 {
-    bool can_resume = count_outputs(tally->outputs, TO_DIRECTORY) == tally->outputs->count && tally->expected;
+    bool can_resume = count_outputs(tally->outputs, TO_DIRECTORY) == tally->outputs->count && tally->expected &&
+                      !ordered_stage(tally->outputs->list->chain);
     /* A reader that has had enough is not news. */
     if (!tally->pipe_is_closed)
         report("%s: %s%s", subject, cause, can_resume ? "; stopped (run again with -U to resume)" : "");
@@ -67,8 +68,11 @@ static bool settle(struct tally *tally, const struct item *item)
     if (item->status) {
         report_on(item, item->message);
         const struct chain *chain = tally->outputs->list[RESULT].chain;
-        if (item->number == 0 && is_ordered(chain))
-            halt(tally, last_command(chain)->name, "stopped, since every frame is measured from the first");
+        const struct stage *ordered = ordered_stage(chain), *gathering = gathering_stage(chain);
+        if (item->number == 0 && ordered != gathering)
+            halt(tally, ordered->command->name, "stopped, since every frame is measured from the first");
+        else if (item->status == GPUIMG_NOMEM && gathering && !item->is_gathered)
+            halt(tally, gathering->command->name, "stopped, since the result would lack that image");
         return false;
     }
     bool went_well = true;
@@ -89,7 +93,7 @@ void commit_item(void *owner, struct item *item)
     bool went_well = settle(tally, item);
     if (tally->sets && !item->is_share)
         add_set(tally->sets, item);
-    if (item->is_another_shard)
+    if (item->is_another_shard || (item->is_gathered && went_well))
         return;
     if (!went_well)
         tally->failed++;
@@ -100,7 +104,7 @@ void commit_item(void *owner, struct item *item)
 
     /* Skipped items take no time, so they stay out of the rate. */
     size_t done = tally->written + tally->failed;
-    if (tally->shows_progress && done)
+    if (tally->shows_progress && done && !item->is_gathered)
         show_progress(done, tally->expected ? tally->expected - tally->skipped : 0, tally->unit,
                       seconds_now() - tally->start);
 }

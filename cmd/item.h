@@ -38,6 +38,7 @@ struct item {
     bool is_contested;     /* its output is written in order, since another input may want that name */
     bool is_another_shard; /* here only to keep its output's name from a later input */
 
+    bool is_gathered; /* it comes after the inputs, for the one result of them all */
     bool is_share;
     struct share share;
 

@@ -212,6 +212,8 @@ static _Noreturn void refuse(const struct option_spec *option, const char *subje
         wanted = list_choices(option->choices);
     else if (option->syntax == WORD)
         wanted = formatted("%s", option->placeholder);
+    else if (option->word)
+        wanted = formatted("%s or %s", forms[option->syntax], option->word);
     else if (!is_bounded(option))
         wanted = formatted("%s", forms[option->syntax]);
     else if (isinf(option->max))
@@ -227,6 +229,8 @@ void parse_option(const struct option_spec *option, const char *subject, const c
 {
     void *member = (char *)params + option->offset;
     const char *at = text;
+    if (option->word && (*(bool *)((char *)params + option->word_offset) = strcmp(text, option->word) == 0))
+        return;
     if (option->syntax == FLAG) {
         *(bool *)member = true;
     } else if (option->syntax == TEXT) {

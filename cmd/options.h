@@ -6,27 +6,28 @@
 
 /* How a value is written, and the type of the member that gets it. */
 enum syntax {
-    FLAG = 1,  /* bool */
-    WORD,      /* bool: the placeholder itself */
-    TEXT,      /* const char * */
-    CHOICE,    /* an int or enum: `min` for the first of `choices`, and so on */
-    INTEGER,   /* int */
-    REAL,      /* double */
-    WINDOW,    /* gpuimg_size: W or WxH */
-    SIZE,      /* gpuimg_size: WxH, Wx or xH */
-    RECT,      /* gpuimg_rect: WxH+X+Y */
-    BOX,       /* gpuimg_box: X,Y,W,H */
-    POINT,     /* gpuimg_point: X,Y */
-    PER_AXIS,  /* double[2], above 0: X,Y, or one number for both */
-    INTERVAL,  /* double[2]: two different numbers */
-    NUMBERS,   /* gpuimg_numbers */
-    SHARD,     /* struct shard: I/N */
-    DEVICE,    /* int: DEVICE_AUTO, ALL_GPUS, GPUIMG_CPU or a GPU's number */
-    IMAGE,     /* const gpuimg_image *: a file, loaded before the first input */
-    MASK,      /* the same, through gpuimg_mask */
-    MASKS,     /* no member: a MASK that may be repeated, each time as another of the stage's arguments */
-    KERNEL,    /* gpuimg_matrix: a text file, loaded before the parameters are checked */
-    KEYPOINTS, /* const gpuimg_keypoints *: a keypoint file, likewise */
+    FLAG = 1,   /* bool */
+    WORD,       /* bool: the placeholder itself */
+    TEXT,       /* const char * */
+    CHOICE,     /* an int or enum: `min` for the first of `choices`, and so on */
+    INTEGER,    /* int */
+    REAL,       /* double */
+    WINDOW,     /* gpuimg_size: W or WxH */
+    SIZE,       /* gpuimg_size: WxH, Wx or xH */
+    RECT,       /* gpuimg_rect: WxH+X+Y */
+    BOX,        /* gpuimg_box: X,Y,W,H */
+    POINT,      /* gpuimg_point: X,Y */
+    PER_AXIS,   /* double[2], above 0: X,Y, or one number for both */
+    INTERVAL,   /* double[2]: two different numbers */
+    NUMBERS,    /* gpuimg_numbers */
+    SHARD,      /* struct shard: I/N */
+    DEVICE,     /* int: DEVICE_AUTO, ALL_GPUS, GPUIMG_CPU or a GPU's number */
+    IMAGE,      /* const gpuimg_image *: a file, loaded before the first input */
+    MASK,       /* the same, through gpuimg_mask */
+    MASKS,      /* no member: a MASK that may be repeated, each time as another of the stage's arguments */
+    KERNEL,     /* gpuimg_matrix: a text file, loaded before the parameters are checked */
+    HOMOGRAPHY, /* gpuimg_numbers: a match file, likewise */
+    KEYPOINTS,  /* const gpuimg_keypoints *: a keypoint file, likewise */
 };
 
 enum { DEVICE_AUTO = GPUIMG_CPU - 1, ALL_GPUS = GPUIMG_CPU - 2 };
@@ -46,6 +47,8 @@ struct option_spec {
     double min, max; /* of each number; unbounded if both are 0 */
     const char *const *choices;
     const int *values; /* of the choices, where they do not count up from `min` */
+    const char *word;  /* may stand instead of the value, and sets the bool at `word_offset` */
+    size_t word_offset;
     bool required;
     char unless;   /* this option stands in for a required one */
     char not_with; /* this option would leave it nothing to do */
@@ -54,6 +57,10 @@ struct option_spec {
 #define MEMBER(type, name) .offset = offsetof(type, name), .member = #name
 
 extern const char *const type_names[], *const border_names[];
+#define INTERPOLATION_OPTION(params, text, names)                                                                      \
+    {                                                                                                                  \
+        'i', CHOICE, "INTERP", MEMBER(params, interpolation), text, .min = GPUIMG_NEAREST, .choices = (names)          \
+    }
 #define BORDER_OPTION(params, text)                                                                                    \
     {                                                                                                                  \
         'b', CHOICE, "BORDER", MEMBER(params, border), text, .min = GPUIMG_REFLECT101, .choices = border_names         \

@@ -94,7 +94,7 @@ void plan_outputs(struct outputs *outputs, const struct chain *chain, const stru
         .chain = chain, .inputs = inputs, .other = result, .role = PLOT, .lock = PTHREAD_MUTEX_INITIALIZER};
     outputs->count = settings->plot ? 2 : 1;
     plan_output(result, settings->output);
-    if (is_ordered(chain) && result->destination == TO_DIRECTORY)
+    if (last_command(chain)->flags & ORDERED && kind == VALUE_TEXT && result->destination == TO_DIRECTORY)
         usage_error("%s: %s writes one table for all the frames; give -o a file", result->path,
                     last_command(chain)->name);
     if (settings->plot) {
@@ -205,11 +205,11 @@ static void claim_by_name(struct output *output, const struct inputs *inputs)
     free(sorted);
 }
 
-/* The first by name wins, in whatever order a list gave them. Where that order shows, on stdout or in a shared file,
- * it must stay, so the names are given out beforehand. */
+/* The first by name wins, in whatever order a list gave them. Where that order shows, on stdout, in a shared file
+ * or in a sequence of frames, it must stay, so the names are given out beforehand. */
 static void favour_first_by_name(struct outputs *outputs, struct inputs *inputs)
 {
-    if (count_outputs(outputs, TO_DIRECTORY) == outputs->count)
+    if (count_outputs(outputs, TO_DIRECTORY) == outputs->count && !ordered_stage(outputs->list->chain))
         sort_inputs(inputs->list, inputs->count);
     else
         claim_by_name(&outputs->list[outputs->list[RESULT].destination == TO_DIRECTORY ? RESULT : PLOT], inputs);
@@ -217,7 +217,7 @@ static void favour_first_by_name(struct outputs *outputs, struct inputs *inputs)
 
 void mark_contested(struct outputs *outputs, struct inputs *inputs)
 {
-    if (!count_outputs(outputs, TO_DIRECTORY) || inputs->count < 2)
+    if (!count_outputs(outputs, TO_DIRECTORY) || inputs->count < 2 || gathering_stage(outputs->list->chain))
         return;
     struct stem *stems = must(calloc(inputs->count, sizeof *stems));
     for (size_t i = 0; i < inputs->count; i++) {

@@ -163,6 +163,16 @@ static void complete_arguments(struct parser *parser, int first)
     stage->gives = stage->command->gives_with ? stage->command->gives_with(stage->params) : stage->command->gives;
 }
 
+/* `command` is the last stage so far. */
+static void check_after_sequence(const struct chain *chain, const struct command *command)
+{
+    const struct stage *ordered = ordered_stage(chain), *gathering = gathering_stage(chain);
+    if (gathering && gathering < chain->stages + chain->length - 1 && command->flags & ORDERED)
+        usage_error("%s: cannot follow %s, which gives only one image", command->name, gathering->command->name);
+    if (ordered && command->gives == VALUE_MATCHES)
+        usage_error("%s: cannot follow %s in a chain; write the images first", command->name, ordered->command->name);
+}
+
 static void check_place(const struct parser *parser, int first_operand, bool is_last)
 {
     const struct chain *chain = parser->chain;
@@ -182,6 +192,7 @@ static void check_place(const struct parser *parser, int first_operand, bool is_
         bool gets_features = previous->gives == VALUE_KEYPOINTS && command->gives == VALUE_MATCHES;
         if (previous->gives != command->takes && !gets_features)
             usage_error("%s: cannot follow %s, which gives no image", command->name, previous->command->name);
+        check_after_sequence(chain, command);
         if (first_operand < chain->operand_count)
             usage_error("%s: input files go with the first stage of a chain", chain->operands[first_operand]);
     }
@@ -269,9 +280,9 @@ bool parse_chain(int argc, char **argv, struct chain *chain)
     }
     if (chain->settings.nul_separated && !chain->settings.list)
         usage_error("-0: goes with -L; to read names from stdin, write -0 -L -");
-    if (is_ordered(chain) && (chain->settings.resume || chain->settings.shard.count > 1))
+    if (ordered_stage(chain) && (chain->settings.resume || chain->settings.shard.count > 1))
         usage_error("-%c: %s needs every frame, in order; leave the option out", chain->settings.resume ? 'U' : 'S',
-                    last_command(chain)->name);
+                    ordered_stage(chain)->command->name);
     check_stdin_has_one_use(chain);
     read_environment(&chain->settings, parser.device_is_given);
     return true;

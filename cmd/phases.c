@@ -24,12 +24,12 @@ void fail(struct item *item, int status, const char *why)
 
 static bool is_live(const struct task *task)
 {
-    return !task->item->status && !task->item->is_skipped;
+    return !task->item->status && !task->item->is_skipped && task->value.kind != VALUE_NONE;
 }
 
 bool awaits_decoding(const struct task *task)
 {
-    return is_live(task) && task->value.kind == VALUE_IMAGE;
+    return is_live(task) && task->value.kind == VALUE_IMAGE && !task->source.is_gathered;
 }
 
 /* The phases. Each passes over the tasks that have failed. */
@@ -52,7 +52,7 @@ static void decode(struct worker *worker, struct task *tasks, size_t count)
             fail(task->item, job->status, job->message);
         } else {
             task->value.image = job->image;
-            task->profile = job->profile;
+            task->source.profile = job->profile;
             task->source.format = job->format;
             worker->decoded[job->image.device == GPUIMG_CPU ? ON_CORES : ON_GPU]++;
         }
@@ -76,9 +76,9 @@ static void produce(const struct output *output, struct task *task, gpuimg_forma
     struct item *item = task->item;
     struct product *product = &item->products[output->role];
     product->content = content;
-    /* An image from stdin has no extension to keep. */
+    bool has_own_name = !item->frame_name && !item->is_gathered; /* with an extension to keep */
     if (output->destination == TO_DIRECTORY)
-        product->path = output_path(output, item->name, item->frame_name ? 0 : task->source.format, format);
+        product->path = output_path(output, item->name, has_own_name ? task->source.format : 0, format);
 }
 
 static void encode_images(struct worker *worker, const struct output *output, struct task *tasks, size_t count)
@@ -94,7 +94,7 @@ static void encode_images(struct worker *worker, const struct output *output, st
         owners[live++] = task;
         *job = gpuimg_encoding_defaults();
         job->image = output->role == PLOT ? task->plot : task->value.image;
-        job->profile = task->profile;
+        job->profile = task->source.profile;
         job->format = choose_format(output, task->source.format, &job->image);
         job->quality = settings->quality;
         job->effort = settings->effort;

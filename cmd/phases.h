@@ -7,7 +7,7 @@
 /* An item in a worker's hands. */
 struct task {
     struct item *item;
-    gpuimg_bytes file, profile;
+    gpuimg_bytes file;
     struct source source;
     struct value value;
     gpuimg_image plot;

@@ -3,7 +3,7 @@
 #ifndef TURNS_H
 #define TURNS_H
 
-#include "gpuimg.h"
+#include "command.h"
 
 #include <pthread.h>
 
@@ -15,6 +15,7 @@ struct turns {
     /* For the item whose turn it is */
     gpuimg_ctx *cx;
     void *state;
+    struct source first; /* the item that began the state, with a copy of its profile */
 };
 
 /* The stage's state will live in `cx`. */

@@ -96,13 +96,15 @@ static void read_file(struct worker *worker, struct task *task, bool budgeted)
 static void read_task(struct worker *worker, struct task *task, bool budgeted)
 {
     struct item *item = task->item;
-    *task = (struct task){.item = item, .source = {.path = item->path, .number = item->number}, .can_retry = true};
+    *task = (struct task){.item = item,
+                          .source = {.path = item->path, .number = item->number, .is_gathered = item->is_gathered},
+                          .can_retry = true};
     int status = item->device == gpuimg_device(worker->cx) ? GPUIMG_OK : gpuimg_use_gpu(worker->cx, item->device);
     if (status) {
         fail(item, status, gpuimg_error(worker->cx));
         return;
     }
-    if (item->is_share) {
+    if (item->is_share || item->is_gathered) {
         if (budgeted)
             draw(worker, item, item->share.bytes);
         return;
@@ -147,10 +149,12 @@ static void retry_alone(struct worker *worker, struct task *task)
 static void hand_over(struct worker *worker, struct task *task)
 {
     struct crew *crew = worker->crew;
-    struct turns *turns = crew->chain->turns;
-    if (turns && !has_had_turn(turns, task->item->number)) {
-        await_turn(turns, task->item->number);
-        pass_turn(turns);
+    for (int i = 0; i < crew->chain->length; i++) {
+        struct turns *turns = crew->chain->stages[i].turns;
+        if (turns && !has_had_turn(turns, task->item->number)) {
+            await_turn(turns, task->item->number);
+            pass_turn(turns);
+        }
     }
     const uint8_t *encoded[ROLE_COUNT] = {0};
     for (int role = 0; role < crew->outputs->count; role++) {
@@ -167,8 +171,9 @@ static void hand_over(struct worker *worker, struct task *task)
 
 static bool deserves_retry(const struct crew *crew, const struct task *task)
 {
-    struct turns *turns = crew->chain->turns;
-    return task->item->status == GPUIMG_NOMEM && task->can_retry && !(turns && has_had_turn(turns, task->item->number));
+    const struct item *item = task->item;
+    const struct stage *first = item->is_gathered ? gathering_stage(crew->chain) : ordered_stage(crew->chain);
+    return item->status == GPUIMG_NOMEM && task->can_retry && !(first && has_had_turn(first->turns, item->number));
 }
 
 static void finish_run(struct worker *worker)
@@ -232,9 +237,10 @@ static void take_run(struct worker *worker, struct item *item)
 {
     struct crew *crew = worker->crew;
     size_t threads = (size_t)crew->chain->settings.threads, present = queue_length(crew->queue);
-    size_t longest =
-        item->device == GPUIMG_CPU || item->is_share || crew->chain->turns ? 1 : MIN(present / threads, MAX_RUN);
-    size_t side_by_side = MIN(crew->expected ? crew->expected : present, threads);
+    size_t longest = item->device == GPUIMG_CPU || item->is_share || ordered_stage(crew->chain)
+                         ? 1
+                         : MIN(present / threads, MAX_RUN);
+    size_t side_by_side = item->is_gathered ? 1 : MIN(crew->expected ? crew->expected : present, threads);
     gpuimg_set_threads(worker->cx, item->is_share ? item->share.threads : (int)(threads / side_by_side));
     do
         add_to_run(worker, item);
@@ -273,8 +279,9 @@ void init_crew(struct crew *crew, struct sites sites, struct queue *queue, struc
         .workers = must(calloc((size_t)chain->settings.threads, sizeof *crew->workers)),
         .floor = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
     };
-    if (chain->turns)
-        chain->turns->floor = &crew->floor;
+    for (int i = 0; i < chain->length; i++)
+        if (chain->stages[i].turns)
+            chain->stages[i].turns->floor = &crew->floor;
 }
 
 void grow_crew(struct crew *crew)

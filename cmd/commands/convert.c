@@ -4,14 +4,26 @@
 
 #define PARAM(name) MEMBER(gpuimg_convert_params, name)
 
+static const char *const channel_counts[] = {"3", "4", NULL}, *const fits[] = {"fit", "fill", "pad", NULL};
+static const char *const interpolations[] = {"nearest", "linear", "cubic", "area", NULL};
+
 static const struct option_spec options[] = {
     {'c', RECT, "WxH+X+Y", PARAM(crop), "crop"},
     {'g', FLAG, NULL, PARAM(grey), "turn to grey (BT.601), without alpha"},
+    {'C', CHOICE, "N", PARAM(channels), "turn to RGB, with alpha laid over -B, or to RGBA", .min = 3,
+     .choices = channel_counts, .not_with = 'g'},
     {'r', SIZE, "WxH", PARAM(size), "resize; Wx or xH keeps the aspect"},
+    {'f', CHOICE, "FIT", PARAM(fit), "keep the aspect: fit inside WxH, fill it and crop, or pad with -B",
+     .min = GPUIMG_FIT, .choices = fits},
+    INTERPOLATION_OPTION(gpuimg_convert_params, "how to resize (default: area to shrink, else linear)", interpolations),
+    {'B', NUMBERS, "R,G,B", PARAM(background), "the background, 0 to 255 (default: white under alpha, black to pad)",
+     .min = 0, .max = UINT8_MAX},
     {'a', REAL, "SCALE", PARAM(scale), "multiply by SCALE"},
     {'b', REAL, "OFFSET", PARAM(offset), "add OFFSET"},
-    {'T', REAL, "LEVEL", PARAM(threshold), "threshold: 255 above LEVEL, else 0"},
+    {'T', REAL, "LEVEL", PARAM(threshold), "threshold: 255 above LEVEL, else 0; otsu picks it for grey u8",
+     .word = "otsu", .word_offset = offsetof(gpuimg_convert_params, otsu)},
     TYPE_OPTION(gpuimg_convert_params, "round and saturate to this type"),
+    {'n', FLAG, NULL, PARAM(normalize), "with -t, first scale the old type's white to the new one's"},
     {0},
 };
 
@@ -30,17 +42,22 @@ static bool resizes(const gpuimg_convert_params *convert)
     return convert->size.width || convert->size.height;
 }
 
+static bool thresholds(const gpuimg_convert_params *convert)
+{
+    return convert->otsu || !isnan(convert->threshold);
+}
+
 static int count_steps(const gpuimg_convert_params *convert)
 {
-    bool maps_values = convert->scale != 1 || convert->offset != 0 || !isnan(convert->threshold) || convert->type;
-    return (convert->crop.width != 0) + convert->grey + resizes(convert) + maps_values;
+    bool maps_values = convert->scale != 1 || convert->offset != 0 || thresholds(convert) || convert->type;
+    return (convert->crop.width != 0) + (convert->grey || convert->channels) + resizes(convert) + maps_values;
 }
 
 static void foresee(const void *params, struct outlook *outlook)
 {
     const gpuimg_convert_params *convert = params;
     outlook->core_ms += 1.3 * count_steps(convert) + (resizes(convert) ? 2.7 : 0);
-    outlook->two_level = !isnan(convert->threshold) || (outlook->two_level && !resizes(convert));
+    outlook->two_level = thresholds(convert) || (outlook->two_level && !resizes(convert));
     if (convert->type)
         outlook->type = convert->type;
 }
@@ -59,7 +76,8 @@ const struct command convert_command = {
     .description = "Takes the steps asked for, in the order below. With none, it only changes the format.\n",
     .examples = "  gpuimg convert photo.jpg -o photo.png\n"
                 "  gpuimg convert -r 640x -Q 85 -R photos -o thumbnails/\n"
-                "  gpuimg convert -c 800x600+40+40 -g -T 127 scan.jpg -o page.png\n",
+                "  gpuimg convert -c 800x600+40+40 -g -T otsu scan.jpg -o page.png\n"
+                "  gpuimg convert -R -C 3 -r 224x224 -f fill -t u8 -n -F jpg raw -o train/\n",
     .options = options,
     .params_size = sizeof(gpuimg_convert_params),
     .defaults = defaults,

@@ -4,62 +4,86 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PARAM(name) MEMBER(gpuimg_register_params, name)
+struct register_options {
+    gpuimg_register_params measure;
+    bool aligns;
+};
+
+#define PARAM(name) MEMBER(struct register_options, name)
 
 static const struct option_spec options[] = {
-    {'w', WORD, "hann", PARAM(hann), "first apply a Hann window, which hides the images' edges"},
-    {'p', FLAG, NULL, PARAM(chained), "measure each image from the one before, and add up the shifts"},
+    {'w', WORD, "hann", PARAM(measure.hann), "first apply a Hann window, which hides the images' edges"},
+    {'p', FLAG, NULL, PARAM(measure.chained), "measure each image from the one before, and add up the shifts"},
+    {'a', FLAG, NULL, PARAM(aligns), "give instead every image, moved back onto the first"},
     {0},
 };
 
+static bool aligns(const void *params)
+{
+    return ((const struct register_options *)params)->aligns;
+}
+
 static void defaults(void *params, UNUSED int kind)
 {
-    *(gpuimg_register_params *)params = gpuimg_register_defaults();
+    *(struct register_options *)params = (struct register_options){.measure = gpuimg_register_defaults()};
 }
 
-static void foresee(UNUSED const void *params, struct outlook *outlook)
+static enum value_kind gives_with(const void *params)
 {
-    outlook->core_ms += 33;
+    return aligns(params) ? VALUE_IMAGE : VALUE_TEXT;
+}
+
+static void foresee(const void *params, struct outlook *outlook)
+{
+    outlook->core_ms += aligns(params) ? 53 : 33;
     outlook->plans += 2;
     outlook->has_one_shape = true;
-}
-
-static int take_reference(gpuimg_ctx *cx, const void *params, struct flow *flow)
-{
-    gpuimg_registrar *registrar;
-    int status = gpuimg_register_open(cx, params, &flow->in.image, &registrar);
-    flow->state = registrar;
-    flow->out.text = status ? NULL : must(strdup(""));
-    return status;
+    outlook->two_level = false;
 }
 
 static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
 {
-    if (!flow->state)
-        return take_reference(cx, params, flow);
-    gpuimg_shift shift;
-    int status = gpuimg_register_next(cx, flow->state, &flow->in.image, &shift);
-    if (status)
-        return status;
+    gpuimg_registrar *registrar = flow->state;
+    int status = registrar ? gpuimg_register_next(cx, registrar, &flow->in.image, &flow->shift)
+                           : gpuimg_register_open(cx, &((const struct register_options *)params)->measure,
+                                                  &flow->in.image, &registrar);
+    flow->state = registrar;
+    return status;
+}
+
+/* An image is moved by the shift that would be printed, so `warp -I -t` repeats it. */
+static int apply(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    const double shift[] = {to_thousandths(flow->shift.dx), to_thousandths(flow->shift.dy)};
+    if (aligns(params)) {
+        gpuimg_warp_params warp = gpuimg_warp_defaults();
+        warp.shift = (gpuimg_numbers){shift, LENGTH(shift)};
+        warp.inverse = true;
+        warp.border = GPUIMG_REPLICATE;
+        return gpuimg_warp(cx, &warp, &flow->in.image, &flow->out.image);
+    }
     char *path = escaped(flow->source.path);
-    flow->out.text = formatted("%.13g %.13g %.13g %s\n", to_thousandths(shift.dx), to_thousandths(shift.dy),
-                               to_thousandths(shift.response), path);
+    flow->out.text = flow->source.number ? formatted("%.13g %.13g %.13g %s\n", shift[0], shift[1],
+                                                     to_thousandths(flow->shift.response), path)
+                                         : must(strdup(""));
     free(path);
     return GPUIMG_OK;
 }
 
 const struct command register_command = {
     .name = "register",
-    .summary = "measure how far each image has shifted from the first",
+    .summary = "measure how far each image has shifted from the first, or undo that",
     .description = "Prints a row 'dx dy response file' for each image after the first: how far its content has\n"
                    "moved right and down, by phase correlation. The response is near 1 for a sure shift.\n",
     .examples = "  gpuimg register -w hann before.png after.png\n"
-                "  gpuimg register -w hann -p pan/ -o shifts.txt\n",
+                "  gpuimg register -w hann -p pan/ -o shifts.txt\n"
+                "  gpuimg register -w hann -a frames : stack mean -o clean.png\n",
     .options = options,
-    .params_size = sizeof(gpuimg_register_params),
+    .params_size = sizeof(struct register_options),
     .defaults = defaults,
-    .gives = VALUE_TEXT,
+    .gives_with = gives_with,
     .flags = ORDERED,
     .foresee = foresee,
     .run = run,
+    .apply = apply,
 };

@@ -1,0 +1,64 @@
+#include "../command.h"
+
+#define PARAM(name) MEMBER(gpuimg_arith_params, name)
+
+static const struct kind kinds[] = {
+    {"add", GPUIMG_ADD, "FILE + OPERAND", NULL, "  gpuimg arith add -a 0.5 day.png night.png -o dusk.png\n"},
+    {"sub", GPUIMG_SUB, "FILE - OPERAND", NULL, "  gpuimg arith sub dark.png frames -o clean/\n"},
+    {"absdiff", GPUIMG_ABSDIFF, "|FILE - OPERAND|", NULL, "  gpuimg arith absdiff before.png after.png : stats\n"},
+    {"mul", GPUIMG_MUL, "FILE * OPERAND", NULL, "  gpuimg arith mul -c 1.1,1,0.9 photos -o warmer/\n"},
+    {"div", GPUIMG_DIV, "FILE / OPERAND, or 0 where that is 0", NULL,
+     "  gpuimg arith div -a 255 light.npy page.png -o flat.png\n"},
+    {"min", GPUIMG_MIN, "the lesser", NULL, "  gpuimg arith min -c 235 frames -o clipped/\n"},
+    {"max", GPUIMG_MAX, "the greater", NULL, "  gpuimg arith max stars.png sky.png -o both.png\n"},
+    {0},
+};
+
+static const struct option_spec options[] = {
+    {0, IMAGE, "OPERAND", PARAM(operand), "the second image: of the input's size, with its channels or one",
+     .required = true, .unless = 'c'},
+    {'c', NUMBERS, "VALUE,...", PARAM(constant), "a constant instead: one number, or one a channel"},
+    {'a', REAL, "SCALE", PARAM(scale), "multiply the result by SCALE"},
+    TYPE_OPTION(gpuimg_arith_params, "the result's type (default: FILE's)"),
+    {0},
+};
+
+static void defaults(void *params, int kind)
+{
+    gpuimg_arith_params *arith = params;
+    *arith = gpuimg_arith_defaults();
+    arith->op = kind;
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_arith_check(cx, params);
+}
+
+static void foresee(const void *params, struct outlook *outlook)
+{
+    const gpuimg_arith_params *arith = params;
+    outlook->core_ms += 2;
+    outlook->two_level = false;
+    if (arith->type)
+        outlook->type = arith->type;
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    return gpuimg_arith(cx, params, &flow->in.image, &flow->out.image);
+}
+
+const struct command arith_command = {
+    .name = "arith",
+    .summary = "combine with an image or a number",
+    .description = "Works sample by sample, and rounds and saturates once. Alpha passes unchanged.\n",
+    .kinds = kinds,
+    .options = options,
+    .params_size = sizeof(gpuimg_arith_params),
+    .defaults = defaults,
+    .flags = EXACT,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+};

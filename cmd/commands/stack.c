@@ -1,0 +1,67 @@
+#include "../command.h"
+
+static const struct kind kinds[] = {
+    {"mean", GPUIMG_STACK_MEAN, "the average, which lowers noise", NULL,
+     "  gpuimg register -w hann -a frames : stack mean -o clean.png\n"},
+    {"median", GPUIMG_STACK_MEDIAN, "the middle value, which removes what passes by; it holds every frame in memory",
+     NULL, "  gpuimg stack median street -o empty.png\n"},
+    {"min", GPUIMG_STACK_MIN, "the least", NULL, "  gpuimg stack min pages -o all-ink.png\n"},
+    {"max", GPUIMG_STACK_MAX, "the greatest", NULL, "  gpuimg stack max night -o trails.png\n"},
+    {0},
+};
+
+static const struct option_spec options[] = {
+    TYPE_OPTION(gpuimg_stack_params, "the result's type (default: the inputs')"),
+    {0},
+};
+
+static void defaults(void *params, int kind)
+{
+    gpuimg_stack_params *stack = params;
+    *stack = gpuimg_stack_defaults();
+    stack->op = kind;
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_stack_check(cx, params);
+}
+
+static void foresee(const void *params, struct outlook *outlook)
+{
+    const gpuimg_stack_params *stack = params;
+    outlook->core_ms += 6;
+    outlook->two_level &= stack->op == GPUIMG_STACK_MIN || stack->op == GPUIMG_STACK_MAX;
+    if (stack->type)
+        outlook->type = stack->type;
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    gpuimg_stacker *stacker = flow->state;
+    int status = stacker ? gpuimg_stack_next(cx, stacker, &flow->in.image)
+                         : gpuimg_stack_open(cx, params, &flow->in.image, &stacker);
+    flow->state = stacker;
+    return status;
+}
+
+static int finish(gpuimg_ctx *cx, void *state, gpuimg_image *out)
+{
+    return gpuimg_stack_result(cx, state, out);
+}
+
+const struct command stack_command = {
+    .name = "stack",
+    .summary = "make one image of many",
+    .description = "Combines all the inputs, sample by sample. They must have one size, count of channels and type.\n"
+                   "If any of them fails, nothing is written.\n",
+    .kinds = kinds,
+    .options = options,
+    .params_size = sizeof(gpuimg_stack_params),
+    .defaults = defaults,
+    .flags = ORDERED,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+    .finish = finish,
+};

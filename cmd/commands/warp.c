@@ -1,0 +1,55 @@
+#include "../command.h"
+
+#define PARAM(name) MEMBER(gpuimg_warp_params, name)
+
+static const char *const interpolations[] = {"nearest", "linear", "cubic", NULL};
+
+static const struct option_spec options[] = {
+    {'t', NUMBERS, "DX,DY", PARAM(shift), "shift right and down", .not_with = 'm'},
+    {'m', NUMBERS, "H11,...,H33", PARAM(matrix), "or a homography, from the input's positions to the output's",
+     .not_with = 'f'},
+    {'f', HOMOGRAPHY, "MATCHES", PARAM(matrix), "or the first one in this result of match -H", .not_with = 't'},
+    {'I', FLAG, NULL, PARAM(inverse), "invert the transform"},
+    {'s', SIZE, "WxH", PARAM(size), "the result's size (default: the input's)"},
+    INTERPOLATION_OPTION(gpuimg_warp_params, "how to read between pixels (default linear)", interpolations),
+    BORDER_OPTION(gpuimg_warp_params, "what lies outside the input (default constant)"),
+    {0},
+};
+
+static void defaults(void *params, UNUSED int kind)
+{
+    *(gpuimg_warp_params *)params = gpuimg_warp_defaults();
+}
+
+static int check(gpuimg_ctx *cx, const void *params)
+{
+    return gpuimg_warp_check(cx, params);
+}
+
+static void foresee(const void *params, struct outlook *outlook)
+{
+    gpuimg_interpolation interpolation = ((const gpuimg_warp_params *)params)->interpolation;
+    outlook->core_ms += interpolation == GPUIMG_CUBIC ? 50 : interpolation == GPUIMG_NEAREST ? 8 : 20;
+    outlook->two_level &= interpolation == GPUIMG_NEAREST;
+}
+
+static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
+{
+    return gpuimg_warp(cx, params, &flow->in.image, &flow->out.image);
+}
+
+const struct command warp_command = {
+    .name = "warp",
+    .summary = "move the content by a shift or a homography",
+    .description = "Moves the content as OpenCV's warpPerspective does. It needs one of -t, -m and -f.\n",
+    .examples = "  gpuimg warp -t 12.5,-3 -b replicate frame.png -o moved.png\n"
+                "  gpuimg warp -m 0,-1,1079,1,0,0,0,0,1 -s 1080x1920 frames -o turned/\n"
+                "  gpuimg match -H -t 0.8 a.jpg b.jpg -o m.txt && gpuimg warp -f m.txt a.jpg -o a-on-b.png\n",
+    .options = options,
+    .params_size = sizeof(gpuimg_warp_params),
+    .defaults = defaults,
+    .flags = EXACT,
+    .check = check,
+    .foresee = foresee,
+    .run = run,
+};
