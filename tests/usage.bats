@@ -64,7 +64,7 @@ load common
     refuses 2 "-c: expected WxH+X+Y" convert -c 9x9+2+2junk
     refuses 2 "-S: expected I/N" convert -S 3/3
     refuses 2 "-W: expected two different numbers" convert -W 5,5
-    refuses 2 "-D: expected auto, cpu, gpu or gpu:N" convert -D gpu:x
+    refuses 2 "-D: expected auto, cpu, gpu, gpu:N or gpu:all" convert -D gpu:x
 }
 
 @test "the whole chain is checked before any input is opened" {
