@@ -34,7 +34,8 @@ endif
 
 # Always rebuilt, since NPP_HOME may have changed.
 $(BUILD)/bench-kernels: $(BUILD)/libgpuimg.a FORCE
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -o $@ tests/bench/kernels.c tests/bench/timing.c $(NPP_FLAGS) $(BUILD)/libgpuimg.a $(ALL_LDLIBS)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(addprefix tests/bench/,kernels.c kernel_rows.c timing.c) \
+		$(NPP_FLAGS) $(BUILD)/libgpuimg.a $(ALL_LDLIBS)
 
 $(BUILD)/bench-nvidia: tests/bench/nvidia_batch.c | $(BUILD)/flags
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -isystem $(NPP_HOME)/include -isystem $(NVJPEG_HOME)/include -o $@ $< \
