@@ -31,6 +31,7 @@ DISTINCT = 240  # further files of a corpus are hard links, so a large one takes
 MANY_FRAMES = 20160
 EXIT_SKIP = 77
 ONE_FILE_RUNS = 12
+GROWTH_RUNS = 3
 DETECTOR_FRAMES = 16  # together larger than an H100's L2 cache
 MIB = 1 << 20
 MATCH_ROWS = {"gpu": 32768, "cpu": 8192}
@@ -398,7 +399,14 @@ def growth_with_files(bench: Bench, device: str) -> Result:
 
 
 def growth_with_pixels(bench: Bench, job: str, device: str) -> Result:
-    return growth(*(bench.batch(job, device, 1, size) for size in ((16000, 12500), (5000, 4000))))
+    if device == "gpu" and not bench.has_gpu:
+        raise Skip("no usable GPU")
+
+    def fastest(size: tuple[int, int]) -> Run:
+        runs = (bench.run_batch(job, device, bench.corpus(1, size)) for _ in range(GROWTH_RUNS))
+        return min(runs, key=lambda done: done.seconds)
+
+    return growth(fastest((16000, 12500)), fastest((5000, 4000)))
 
 
 ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
