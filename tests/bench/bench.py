@@ -16,7 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -33,6 +33,8 @@ EXIT_SKIP = 77
 ONE_FILE_RUNS = 12
 GROWTH_RUNS = 3
 DETECTOR_FRAMES = 16  # together larger than an H100's L2 cache
+COMPARED_FRAMES = 24
+JPEG_NOISE_DB = 35  # the PSNR that quality 95 leaves of a small, detailed picture
 MIB = 1 << 20
 MATCH_ROWS = {"gpu": 32768, "cpu": 8192}
 FFT_SIDE = 4096
@@ -44,6 +46,7 @@ JOBS: dict[str, tuple[str, ...]] = {
     "blur": ("filter", "gaussian", "-s", "2", "-w", "13", "-Q", "90"),
     "harris": ("harris", "-n", "1000"),
     "orb": ("orb", "-n", "2000", "-F", "npy"),
+    "training": ("convert", "-R", "-C", "3", "-r", "224x224", "-f", "fill", "-t", "u8", "-n", "-F", "jpg"),
 }
 
 # By the name of a kind of descriptor: the command that finds real ones, and numpy's type and length for random ones
@@ -165,12 +168,18 @@ class Bench:
 
 
 def against_opencv(
-    bench: Bench, job: str, device: str, counts: tuple[int, int], size: tuple[int, int] = FRAME, kind: str = "jpg"
+    bench: Bench,
+    job: str,
+    device: str,
+    counts: tuple[int, int],
+    size: tuple[int, int] = FRAME,
+    kind: str = "jpg",
+    peer_job: str | None = None,
 ) -> Result:
     """`counts` are the files that gpuimg gets, and how many of them OpenCV gets, whose start-up is not counted."""
     count, subset = counts[0], min(counts)
     ours = count / bench.batch(job, device, count, size, kind).seconds
-    version, seconds = bench.batch(job, "opencv", subset, size, kind).output.split()[-2:]
+    version, seconds = bench.batch(peer_job or job, "opencv", subset, size, kind).output.split()[-2:]
     peer = subset / float(seconds)
     return Result(
         f"{ours:.0f} images/s, {count} files", f"OpenCV {version} x{CORES} {peer:.0f}/s, {subset} of them", ours / peer
@@ -184,6 +193,27 @@ def cpu_rate(bench: Bench, job: str) -> Result:
 def gpu_rate(job: str, count: int, per_core: int, size: tuple[int, int], kind: str) -> Callable[[Bench], Result]:
     """`per_core` files keep an OpenCV process busy for about 3 s."""
     return partial(against_opencv, job=job, device="gpu", counts=(count, per_core * CORES), size=size, kind=kind)
+
+
+def least_psnr(bench: Bench, job: str, device: str, peer_job: str) -> float:
+    """Between gpuimg's pictures and OpenCV's."""
+    inputs = bench.corpus(COMPARED_FRAMES)
+    with tempfile.TemporaryDirectory(dir=bench.scratch) as ours, tempfile.TemporaryDirectory(dir=bench.scratch) as peer:
+        run(bench.gpuimg, *JOBS[job], "-D", device, "-o", ours, inputs)
+        run(sys.executable, HERE / "opencv_batch.py", peer_job, inputs, peer)
+        pairs = [(Path(ours, name), Path(peer, name)) for name in os.listdir(inputs)]
+        return min(float(run(bench.gpuimg, "compare", "-t", "255", *pair).output.split()[1]) for pair in pairs)
+
+
+def training_rate(bench: Bench, device: str, reduced: bool = False) -> Result:
+    """A `reduced` peer shrinks while it decodes. That gives other pictures, so their PSNR is only reported."""
+    peer_job, per_core = ("training-reduced", 600) if reduced else ("training", 200)
+    counts = (MANY_FRAMES, per_core * CORES) if device == "gpu" else (bench.files, bench.files)
+    result = against_opencv(bench, "training", device, counts, peer_job=peer_job)
+    psnr = least_psnr(bench, "training", device, peer_job)
+    if psnr < JPEG_NOISE_DB and not reduced:
+        return Result(f"not OpenCV's pictures: {psnr:.1f} dB", ratio=0)
+    return replace(result, ours=f"{result.ours}, {psnr:.0f} dB")
 
 
 def against_nvidia(bench: Bench) -> Result:
@@ -438,7 +468,10 @@ ROWS: dict[str, tuple[Callable[[Bench], Result], Target | None]] = {
     "codecs-small": (gpu_rate("blur", 100000, 900, SMALL, "varied"), Target(4)),
     "codecs-host-memory": (peak_on_host, Target(1, at_most=True)),
     "codecs-device-memory": (peak_on_device, Target(1, at_most=True)),
-    **{f"{job}-cpu": (partial(cpu_rate, job=job), Target(1)) for job in JOBS},
+    "codecs-training": (lambda bench: training_rate(bench, "gpu"), Target(8)),
+    "codecs-training-reduced": (lambda bench: training_rate(bench, "gpu", reduced=True), None),
+    **{f"{job}-cpu": (partial(cpu_rate, job=job), Target(1)) for job in ("blur", "harris", "orb")},
+    "training-cpu": (lambda bench: training_rate(bench, "cpu"), Target(1)),
     "one-file": (one_file, Target(3)),
     "memory-files-gpu": (lambda bench: memory_by_files(bench, "gpu"), Target(1.1, at_most=True)),
     "memory-files-cpu": (lambda bench: memory_by_files(bench, "cpu"), Target(1.1, at_most=True)),
@@ -480,7 +513,7 @@ def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, 
 
 
 def print_line(name: str, ours: str, peer: str, ratio: str, target: str) -> None:
-    print(f"{name:22} {ours:35} {peer:41} {ratio:>6}  {target}".rstrip(), flush=True)
+    print(f"{name:23} {ours:35} {peer:41} {ratio:>6}  {target}".rstrip(), flush=True)
 
 
 def print_row(name: str, result: Result, target: Target | None) -> None:

@@ -8,6 +8,8 @@ import multiprocessing
 import os
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -40,7 +42,24 @@ def orb(source: Path, folder: Path) -> None:
             np.save(file, descriptors)
 
 
-JOBS = {"blur": blur, "harris": harris, "orb": orb}
+def training(source: Path, folder: Path, decoding: int = cv2.IMREAD_COLOR) -> None:
+    """Crops first, which is faster than resizing what is then cut off. The quality is gpuimg's default."""
+    image = cv2.imread(str(source), decoding)
+    assert image is not None
+    height, width = image.shape[:2]
+    side = min(height, width)
+    top, left = (height - side) // 2, (width - side) // 2
+    square = cv2.resize(image[top : top + side, left : left + side], (224, 224), interpolation=cv2.INTER_AREA)
+    cv2.imwrite(str(folder / source.name), square, [cv2.IMWRITE_JPEG_QUALITY, 95])
+
+
+JOBS: dict[str, Callable[[Path, Path], None]] = {
+    "blur": blur,
+    "harris": harris,
+    "orb": orb,
+    "training": training,
+    "training-reduced": partial(training, decoding=cv2.IMREAD_REDUCED_COLOR_4),
+}
 
 
 def keep_freed_memory() -> None:
