@@ -6,12 +6,19 @@
 
 enum { SIDE = 8192, CANNY_LOW = 200, CANNY_HIGH = 600 };
 
-/* One row's data. The images are on the GPU, SIDE by SIDE, and of one type. */
+/* How a row resizes or warps. */
+struct resampling {
+    gpuimg_interpolation interpolation;
+    int side; /* of a resized picture; 0 in the other rows */
+};
+
+/* One row's data. The images are on the GPU, of one type, and SIDE by SIDE but for a resized `out`. */
 struct work {
     gpuimg_ctx *cx;
     gpuimg_image in, operand;
     int window;
     double sigma;
+    struct resampling resampling;
     /* For the peers */
     gpuimg_image out, between;
     gpuimg_image wide; /* room for a result of s16 or f32 */
@@ -34,10 +41,15 @@ static inline int whole_tap(int index)
     return 1 + index * 5 % 11;
 }
 
+/* The `warp` rows' homography, from the output's positions to the input's: a slight turn and tilt. Every position
+ * lands well inside the input, since NPP would skip a pixel that does not. */
+static const double warp_backwards[3][3] = {{0.98, 0.02, 16}, {-0.02, 0.98, 180}, {1e-6, 2e-6, 1}};
+
 /* Completes `w` for NPP's calls, on GPU 0. */
 void npp_prepare(struct work *w);
 extern const struct peer npp_not[], npp_and[], npp_gamma[], npp_gaussian_u8x3[], npp_gaussian_f32[], npp_box[];
 extern const struct peer npp_sobel[], npp_kernel[], npp_median[], npp_erode[], npp_canny[], npp_harris[];
+extern const struct peer npp_warp[], npp_resize[];
 
 /* These end the program on failure. */
 void require(gpuimg_ctx *cx, int status);

@@ -4,10 +4,11 @@
 
 PYTHON ?= python3
 NPP_HOME ?= $(CUDA_HOME)
-NPP_LIBRARIES := $(wildcard $(foreach name,ial icc if im c,$(NPP_HOME)/lib*/libnpp$(name).so.??))
+NPP_LIBRARIES := $(wildcard $(foreach name,ial icc if ig im c,$(NPP_HOME)/lib*/libnpp$(name).so.??))
 NVJPEG_HOME ?= $(CUDA_HOME)
 NVJPEG_LIBRARY := $(firstword $(wildcard $(NVJPEG_HOME)/lib*/libnvjpeg.so.??))
 NVIDIA_PEER := $(and $(NVCC),$(NPP_LIBRARIES),$(NVJPEG_LIBRARY),$(BUILD)/bench-nvidia)
+TIMING_LDFLAGS := $(if $(NVCC),-Xlinker --wrap=cudaEventSynchronize)
 
 bench: $(NVIDIA_PEER)
 bench: $(BUILD)/gpuimg $(BUILD)/bench-features $(BUILD)/bench-match $(BUILD)/bench-fft $(BUILD)/bench-track $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS)
@@ -22,7 +23,7 @@ $(BUILD)/bench-match: $(call objects,tests/bench/match.c tests/bench/program.c) 
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 $(BUILD)/bench-fft: $(call objects,tests/bench/fft.c tests/bench/program.c $(if $(NVCC),tests/bench/timing.c)) $(BUILD)/libgpuimg.a
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(TIMING_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 $(BUILD)/bench-track: $(call objects,tests/bench/track.c tests/bench/program.c) $(BUILD)/libgpuimg.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
@@ -35,7 +36,7 @@ endif
 # Always rebuilt, since NPP_HOME may have changed.
 $(BUILD)/bench-kernels: $(BUILD)/libgpuimg.a FORCE
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(addprefix tests/bench/,kernels.c kernel_rows.c timing.c) \
-		$(NPP_FLAGS) $(BUILD)/libgpuimg.a $(ALL_LDLIBS)
+		$(TIMING_LDFLAGS) $(NPP_FLAGS) $(BUILD)/libgpuimg.a $(ALL_LDLIBS)
 
 $(BUILD)/bench-nvidia: tests/bench/nvidia_batch.c | $(BUILD)/flags
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -isystem $(NPP_HOME)/include -isystem $(NVJPEG_HOME)/include -o $@ $< \

@@ -1,6 +1,8 @@
 /* Each row's call of gpuimg.h, its peers and its target. */
 #include "kernel_rows.h"
 
+#include <string.h>
+
 #ifdef HAVE_NPP
 #define NPP(peers) peers
 #else
@@ -100,26 +102,97 @@ static int harris(const struct work *w, gpuimg_image *out)
     return gpuimg_harris_response(w->cx, &p, &w->in, out);
 }
 
+static int add_images(const struct work *w, gpuimg_image *out)
+{
+    gpuimg_arith_params p = gpuimg_arith_defaults();
+    p.op = GPUIMG_ADD;
+    p.operand = &w->operand;
+    return gpuimg_arith(w->cx, &p, &w->in, out);
+}
+
+/* Not by a whole number, so that it rounds as well as saturates. */
+static int multiply_by_constant(const struct work *w, gpuimg_image *out)
+{
+    const double gain = 1.3;
+    gpuimg_arith_params p = gpuimg_arith_defaults();
+    p.op = GPUIMG_MUL;
+    p.constant = (gpuimg_numbers){&gain, 1};
+    return gpuimg_arith(w->cx, &p, &w->in, out);
+}
+
+static int stats(const struct work *w, gpuimg_image *out)
+{
+    gpuimg_stats_params p = gpuimg_stats_defaults();
+    gpuimg_statistics statistics;
+    out->data = NULL;
+    return gpuimg_stats(w->cx, &p, &w->in, &statistics);
+}
+
+static int warp(const struct work *w, gpuimg_image *out)
+{
+    double matrix[9];
+    memcpy(matrix, warp_backwards, sizeof matrix);
+    gpuimg_warp_params p = gpuimg_warp_defaults();
+    p.matrix = (gpuimg_numbers){matrix, 9};
+    p.inverse = true;
+    p.interpolation = w->resampling.interpolation;
+    return gpuimg_warp(w->cx, &p, &w->in, out);
+}
+
+static int resize(const struct work *w, gpuimg_image *out)
+{
+    gpuimg_convert_params p = gpuimg_convert_defaults();
+    p.size = (gpuimg_size){w->resampling.side, w->resampling.side};
+    p.interpolation = w->resampling.interpolation;
+    return gpuimg_convert(w->cx, &p, &w->in, out);
+}
+
+/* warp_backwards reads 92% of the input. */
+#define WARP_TRAFFIC(pixel_size) ((pixel_size) * (0.92 + 1))
+/* Of u8x3. No row shrinks so far that it could leave pixels unread. */
+#define RESIZE_TRAFFIC(side) (3 + 3.0 * (side) * (side) / SIDE / SIDE)
+
 const struct row rows[] = {
-    {"not", invert, GPUIMG_U8, 3, 0, 6, NPP(npp_not), OF_COPY, 0.9},
-    {"and", and_images, GPUIMG_U8, 3, 0, 9, NPP(npp_and), OF_COPY, 0.9},
-    {"gamma", power, GPUIMG_U8, 3, 0, 6, NPP(npp_gamma), OF_COPY, 0.8},
-    {"power-f32", power, GPUIMG_F32, 1, 0, 8, NULL, OF_COPY, 0.8},
-    {"gaussian5", gaussian, GPUIMG_U8, 3, 5, 6, NPP(npp_gaussian_u8x3), TIMES_NPP, 3},
-    {"gaussian13", gaussian, GPUIMG_U8, 3, 13, 6, NPP(npp_gaussian_u8x3), TIMES_NPP, 5},
-    {"gaussian31", gaussian, GPUIMG_U8, 3, 31, 6, NPP(npp_gaussian_u8x3), TIMES_NPP, 4},
-    {"gaussian13-f32", gaussian, GPUIMG_F32, 1, 13, 8, NPP(npp_gaussian_f32), TIMES_NPP, 5},
-    {"box15", box, GPUIMG_U8, 1, 15, 2, NPP(npp_box), TIMES_NPP, 30},
-    {"box255", box, GPUIMG_U8, 1, 255, 2, NULL, OF_COPY, 0},
-    {"harris", harris, GPUIMG_U8, 1, 3, 5, NPP(npp_harris), TIMES_NPP, 4},
-    {"sobel3", sobel, GPUIMG_U8, 1, 3, 3, NPP(npp_sobel), TIMES_NPP, 1.3},
-    {"magnitude", magnitude, GPUIMG_U8, 1, 3, 5, NULL, OF_COPY, 0},
-    {"kernel7", kernel, GPUIMG_U8, 1, KERNEL_SIDE, 2, NPP(npp_kernel), TIMES_NPP, 5},
-    {"median3", median, GPUIMG_U8, 1, 3, 2, NPP(npp_median), TIMES_NPP, 3},
-    {"median5", median, GPUIMG_U8, 1, 5, 2, NPP(npp_median), TIMES_NPP, 2},
-    {"median19", median, GPUIMG_U8, 1, 19, 2, NULL, OF_COPY, 0},
-    {"erode15", erode, GPUIMG_U8, 1, 15, 2, NPP(npp_erode), TIMES_NPP, 15},
-    {"erode255", erode, GPUIMG_U8, 1, 255, 2, NULL, OF_COPY, 0},
-    {"canny", canny, GPUIMG_U8, 1, 3, 2, NPP(npp_canny), TIMES_NPP, 0},
+    {"not", invert, GPUIMG_U8, 3, 0, 6, NPP(npp_not), OF_COPY, .target = 0.9},
+    {"and", and_images, GPUIMG_U8, 3, 0, 9, NPP(npp_and), OF_COPY, .target = 0.9},
+    {"gamma", power, GPUIMG_U8, 3, 0, 6, NPP(npp_gamma), OF_COPY, .target = 0.8},
+    {"power-f32", power, GPUIMG_F32, 1, 0, 8, NULL, OF_COPY, .target = 0.8},
+    {"gaussian5", gaussian, GPUIMG_U8, 3, 5, 6, NPP(npp_gaussian_u8x3), TIMES_NPP, .target = 3},
+    {"gaussian13", gaussian, GPUIMG_U8, 3, 13, 6, NPP(npp_gaussian_u8x3), TIMES_NPP, .target = 5},
+    {"gaussian31", gaussian, GPUIMG_U8, 3, 31, 6, NPP(npp_gaussian_u8x3), TIMES_NPP, .target = 4},
+    {"gaussian13-f32", gaussian, GPUIMG_F32, 1, 13, 8, NPP(npp_gaussian_f32), TIMES_NPP, .target = 5},
+    {"box15", box, GPUIMG_U8, 1, 15, 2, NPP(npp_box), TIMES_NPP, .target = 30},
+    {"box255", box, GPUIMG_U8, 1, 255, 2, NULL, OF_COPY, .target = 0},
+    {"harris", harris, GPUIMG_U8, 1, 3, 5, NPP(npp_harris), TIMES_NPP, .target = 4},
+    {"sobel3", sobel, GPUIMG_U8, 1, 3, 3, NPP(npp_sobel), TIMES_NPP, .target = 1.3},
+    {"magnitude", magnitude, GPUIMG_U8, 1, 3, 5, NULL, OF_COPY, .target = 0},
+    {"kernel7", kernel, GPUIMG_U8, 1, KERNEL_SIDE, 2, NPP(npp_kernel), TIMES_NPP, .target = 5},
+    {"median3", median, GPUIMG_U8, 1, 3, 2, NPP(npp_median), TIMES_NPP, .target = 3},
+    {"median5", median, GPUIMG_U8, 1, 5, 2, NPP(npp_median), TIMES_NPP, .target = 2},
+    {"median19", median, GPUIMG_U8, 1, 19, 2, NULL, OF_COPY, .target = 0},
+    {"erode15", erode, GPUIMG_U8, 1, 15, 2, NPP(npp_erode), TIMES_NPP, .target = 15},
+    {"erode255", erode, GPUIMG_U8, 1, 255, 2, NULL, OF_COPY, .target = 0},
+    {"canny", canny, GPUIMG_U8, 1, 3, 2, NPP(npp_canny), TIMES_NPP, .target = 0},
+    {"arith", add_images, GPUIMG_U8, 3, 0, 9, NULL, OF_COPY, .target = 0.8},
+    {"arith-constant", multiply_by_constant, GPUIMG_U8, 3, 0, 6, NULL, OF_COPY, .target = 0.8},
+    {"arith-f32", add_images, GPUIMG_F32, 1, 0, 12, NULL, OF_COPY, .target = 0.8},
+    {"stats", stats, GPUIMG_U8, 3, 0, 3, NULL, OF_COPY, .target = 0.8, .waits = true},
+    {"stats-f32", stats, GPUIMG_F32, 1, 0, 4, NULL, OF_COPY, .target = 0.8, .waits = true},
+    {"warp", warp, GPUIMG_U8, 3, 0, WARP_TRAFFIC(3), NPP(npp_warp), TIMES_NPP, .target = 1,
+     .resampling.interpolation = GPUIMG_LINEAR},
+    {"warp-f32", warp, GPUIMG_F32, 1, 0, WARP_TRAFFIC(4), NPP(npp_warp), TIMES_NPP, .target = 1,
+     .resampling.interpolation = GPUIMG_LINEAR},
+    {"warp-cubic", warp, GPUIMG_U8, 3, 0, WARP_TRAFFIC(3), NPP(npp_warp), TIMES_NPP, .target = 1,
+     .resampling.interpolation = GPUIMG_CUBIC},
+    {"resize-area-half", resize, GPUIMG_U8, 3, 0, RESIZE_TRAFFIC(4096), NPP(npp_resize), TIMES_NPP, .target = 1,
+     .resampling = {GPUIMG_AREA, 4096}},
+    {"resize-area", resize, GPUIMG_U8, 3, 0, RESIZE_TRAFFIC(3000), NPP(npp_resize), TIMES_NPP, .target = 1,
+     .resampling = {GPUIMG_AREA, 3000}},
+    {"resize-linear-down", resize, GPUIMG_U8, 3, 0, RESIZE_TRAFFIC(5000), NPP(npp_resize), TIMES_NPP, .target = 1,
+     .resampling = {GPUIMG_LINEAR, 5000}},
+    {"resize-linear-up", resize, GPUIMG_U8, 3, 0, RESIZE_TRAFFIC(12000), NPP(npp_resize), TIMES_NPP, .target = 1,
+     .resampling = {GPUIMG_LINEAR, 12000}},
+    {"resize-cubic", resize, GPUIMG_U8, 3, 0, RESIZE_TRAFFIC(12000), NPP(npp_resize), TIMES_NPP, .target = 1,
+     .resampling = {GPUIMG_CUBIC, 12000}},
 };
 const size_t row_count = sizeof rows / sizeof *rows;

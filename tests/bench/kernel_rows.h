@@ -9,10 +9,12 @@ struct row {
     int (*run)(const struct work *w, gpuimg_image *out);
     gpuimg_type type;
     int channels, window;
-    int traffic; /* the least bytes that a pixel takes, read plus written */
+    double traffic; /* the least bytes read and written, for each pixel of the input */
     const struct peer *npp;
     enum { OF_COPY, TIMES_NPP } against;
     double target; /* 0 for none */
+    struct resampling resampling;
+    bool waits; /* for the GPU, to return numbers instead of an image */
 };
 
 extern const struct row rows[];

@@ -73,15 +73,15 @@ static int run_copy(const struct work *w)
     return 0;
 }
 
-static double gigabytes_per_second(int traffic, double microseconds)
+static double gigabytes_per_second(double traffic, double microseconds)
 {
-    return (double)traffic * SIDE * SIDE / microseconds / 1e3;
+    return traffic * SIDE * SIDE / microseconds / 1e3;
 }
 
 static struct work prepare(gpuimg_ctx *cx, const struct row *row)
 {
     gpuimg_reset(cx);
-    struct work w = {.cx = cx, .window = row->window, .sigma = (row->window - 1) / 6.0};
+    struct work w = {.cx = cx, .window = row->window, .sigma = (row->window - 1) / 6.0, .resampling = row->resampling};
     w.in = noise(cx, row);
     w.operand = noise(cx, row);
     return w;
@@ -116,7 +116,9 @@ static void measure(gpuimg_ctx *cx, const struct row *row)
 {
     double copy = copy_bandwidth(cx);
     struct work w = prepare(cx, row);
-    double time = time_call(cx, run_ours, &w), bandwidth = gigabytes_per_second(row->traffic, time);
+    double whole_call = time_call(cx, run_ours, &w);
+    double time = row->waits ? time_until_last_wait(cx, run_ours, &w) : whole_call;
+    double bandwidth = gigabytes_per_second(row->traffic, time);
     const char *call = NULL;
     npp_prepare(&w);
     double npp = time_fastest(row->npp, &w, &call);
@@ -124,6 +126,8 @@ static void measure(gpuimg_ctx *cx, const struct row *row)
     printf("%s\t%.1f us, %.0f GB/s, %.0f%% of copy\t", row->name, time, bandwidth, 100 * bandwidth / copy);
     if (row->against == OF_COPY)
         printf("copy %.0f GB/s%s", copy, call ? "; " : "");
+    if (row->waits)
+        printf(" (whole call %.1f us)", whole_call);
     if (call)
         printf("NPP %s %.1f us", call, npp);
     if (row->against == OF_COPY || call)

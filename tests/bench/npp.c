@@ -50,6 +50,8 @@ void npp_prepare(struct work *w)
     require_cuda(cudaStreamGetFlags(context.hStream, &context.nStreamFlags));
 
     w->out = w->between = w->wide = w->in;
+    if (w->resampling.side)
+        w->out.width = w->out.height = w->resampling.side;
     require(w->cx, gpuimg_alloc(w->cx, &w->out));
     require(w->cx, gpuimg_alloc(w->cx, &w->between));
     w->wide.type = GPUIMG_F32;
@@ -226,3 +228,119 @@ static int harris(const struct work *w)
 }
 
 const struct peer npp_harris[] = {{"HarrisCorners", harris}, {0}};
+
+/* The arguments with which the warps and ResizeSqrPixel take their images. */
+#define SOURCE(image) (image).data, whole, (int)(image).stride, all_of(&(image))
+#define DESTINATION(image) ROWS(image), all_of(&(image))
+#define BY_TYPE(w, name, ...)                                                                                          \
+    failed((w)->in.type == GPUIMG_F32 ? name##_32f_C1R_Ctx(__VA_ARGS__) : name##_8u_C3R_Ctx(__VA_ARGS__))
+
+static NppiRect all_of(const gpuimg_image *image)
+{
+    return (NppiRect){0, 0, image->width, image->height};
+}
+
+/* After the other warnings that these calls give, nothing has been done. */
+static bool failed(NppStatus status)
+{
+    return status != NPP_SUCCESS && status != NPP_MISALIGNED_DST_ROI_WARNING;
+}
+
+static int mode_of(const struct work *w)
+{
+    static const NppiInterpolationMode modes[] = {
+        [GPUIMG_LINEAR] = NPPI_INTER_LINEAR, [GPUIMG_CUBIC] = NPPI_INTER_CUBIC, [GPUIMG_AREA] = NPPI_INTER_SUPER};
+    return modes[w->resampling.interpolation];
+}
+
+/* The adjugate inverts a homography, whose scale is free. */
+static double backwards_adjugate(int row, int column)
+{
+    const double *a = warp_backwards[(column + 1) % 3], *b = warp_backwards[(column + 2) % 3];
+    return a[(row + 1) % 3] * b[(row + 2) % 3] - a[(row + 2) % 3] * b[(row + 1) % 3];
+}
+
+static int warp_forwards(const struct work *w)
+{
+    double matrix[3][3];
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 3; column++)
+            matrix[row][column] = backwards_adjugate(row, column) / backwards_adjugate(2, 2);
+    return BY_TYPE(w, nppiWarpPerspective, SOURCE(w->in), DESTINATION(w->out), matrix, mode_of(w), context);
+}
+
+static int warp_back(const struct work *w)
+{
+    return BY_TYPE(w, nppiWarpPerspectiveBack, SOURCE(w->in), DESTINATION(w->out), warp_backwards, mode_of(w), context);
+}
+
+static int warp_quad(const struct work *w)
+{
+    static const double to[4][2] = {{0, 0}, {SIDE - 1, 0}, {SIDE - 1, SIDE - 1}, {0, SIDE - 1}};
+    double from[4][2];
+    for (int corner = 0; corner < 4; corner++) {
+        double point[3];
+        for (int i = 0; i < 3; i++)
+            point[i] =
+                warp_backwards[i][0] * to[corner][0] + warp_backwards[i][1] * to[corner][1] + warp_backwards[i][2];
+        from[corner][0] = point[0] / point[2];
+        from[corner][1] = point[1] / point[2];
+    }
+    return BY_TYPE(w, nppiWarpPerspectiveQuad, SOURCE(w->in), from, DESTINATION(w->out), to, mode_of(w), context);
+}
+
+const struct peer npp_warp[] = {
+    {"WarpPerspective", warp_forwards}, {"WarpPerspectiveBack", warp_back}, {"WarpPerspectiveQuad", warp_quad}, {0}};
+
+static int resize_to_size(const struct work *w, int mode)
+{
+    const NppiSize size = {w->out.width, w->out.height};
+    return failed(
+        nppiResize_8u_C3R_Ctx(ROWS(w->in), whole, all_of(&w->in), ROWS(w->out), size, all_of(&w->out), mode, context));
+}
+
+static int resize_by_factor(const struct work *w, int mode)
+{
+    const double factor = (double)w->out.width / SIDE;
+    return failed(
+        nppiResizeSqrPixel_8u_C3R_Ctx(SOURCE(w->in), DESTINATION(w->out), factor, factor, 0, 0, mode, context));
+}
+
+static int resize(const struct work *w)
+{
+    return resize_to_size(w, mode_of(w));
+}
+
+static int resize_square(const struct work *w)
+{
+    return resize_by_factor(w, mode_of(w));
+}
+
+/* At exactly a half, a linear sample is the mean of the four pixels that area takes. */
+static bool linear_is_area(const struct work *w)
+{
+    return w->resampling.interpolation == GPUIMG_AREA && 2 * w->out.width == SIDE;
+}
+
+static int halve(const struct work *w)
+{
+    return !linear_is_area(w) || resize_to_size(w, NPPI_INTER_LINEAR);
+}
+
+static int halve_square(const struct work *w)
+{
+    return !linear_is_area(w) || resize_by_factor(w, NPPI_INTER_LINEAR);
+}
+
+/* Another cubic over the same sixteen pixels. */
+static int catmull_rom(const struct work *w)
+{
+    return w->resampling.interpolation != GPUIMG_CUBIC || resize_by_factor(w, NPPI_INTER_CUBIC2P_CATMULLROM);
+}
+
+const struct peer npp_resize[] = {{"Resize", resize},
+                                  {"ResizeSqrPixel", resize_square},
+                                  {"Resize linear", halve},
+                                  {"ResizeSqrPixel linear", halve_square},
+                                  {"ResizeSqrPixel Catmull-Rom", catmull_rom},
+                                  {0}};

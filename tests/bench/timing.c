@@ -18,7 +18,25 @@ static int compare_floats(const void *a, const void *b)
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-double time_call(gpuimg_ctx *cx, int (*run)(const struct work *w), const struct work *w)
+/* The library waits with cudaEventSynchronize, which the linker sends here, so `event` can be queued just before. */
+static struct wait_mark {
+    cudaEvent_t event; /* NULL while waits are left alone */
+    cudaStream_t stream;
+    bool recorded;
+} wait_mark;
+
+__typeof__(cudaEventSynchronize) __real_cudaEventSynchronize, __wrap_cudaEventSynchronize;
+
+cudaError_t __wrap_cudaEventSynchronize(cudaEvent_t event)
+{
+    if (wait_mark.event) {
+        require_cuda(cudaEventRecord(wait_mark.event, wait_mark.stream));
+        wait_mark.recorded = true;
+    }
+    return __real_cudaEventSynchronize(event);
+}
+
+static double median_time(gpuimg_ctx *cx, int (*run)(const struct work *w), const struct work *w, bool until_last_wait)
 {
     for (int i = 0; i < WARM_UPS; i++)
         if (run(w))
@@ -36,8 +54,11 @@ double time_call(gpuimg_ctx *cx, int (*run)(const struct work *w), const struct 
         /* This empties L2 of the inputs, and keeps the GPU busy while the host queues the call. */
         require_cuda(cudaMemsetAsync(flush_buffer, i, FLUSH_SIZE, stream));
         require_cuda(cudaEventRecord(start, stream));
+        wait_mark = (struct wait_mark){.event = until_last_wait ? end : NULL, .stream = stream};
         run(w);
-        require_cuda(cudaEventRecord(end, stream));
+        wait_mark.event = NULL;
+        if (!wait_mark.recorded)
+            require_cuda(cudaEventRecord(end, stream));
         require_cuda(cudaEventSynchronize(end));
         require_cuda(cudaEventElapsedTime(&times[i], start, end));
     }
@@ -45,4 +66,14 @@ double time_call(gpuimg_ctx *cx, int (*run)(const struct work *w), const struct 
     cudaEventDestroy(end);
     qsort(times, TIMINGS, sizeof *times, compare_floats);
     return times[TIMINGS / 2] * 1e3;
+}
+
+double time_call(gpuimg_ctx *cx, int (*run)(const struct work *w), const struct work *w)
+{
+    return median_time(cx, run, w, false);
+}
+
+double time_until_last_wait(gpuimg_ctx *cx, int (*run)(const struct work *w), const struct work *w)
+{
+    return median_time(cx, run, w, true);
 }
