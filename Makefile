@@ -16,7 +16,7 @@ EXACT_MATH := -ffp-contract=off -fno-math-errno -fno-trapping-math
 TUNING := $(if $(findstring clang,$(shell $(CC) --version)),,-fno-loop-unroll-and-jam)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(CUDA_CPPFLAGS) $(CPPFLAGS)
-ALL_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(EXACT_MATH) $(TUNING) $(WARNINGS) $(CFLAGS)
+ALL_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition -fvisibility=hidden $(EXACT_MATH) $(TUNING) $(WARNINGS) $(CFLAGS)
 ALL_LDLIBS = -lpng -ljpeg -lz $(CUDA_LDLIBS) -lm $(LDLIBS)
 
 LIB_SOURCES := $(wildcard lib/*.c lib/ops/*.c lib/cpu/*.c lib/formats/*.c lib/draw/*.c)
@@ -31,9 +31,10 @@ endif
 CUDA_CPPFLAGS := -DGI_CUDA -isystem $(CUDA_HOME)/include
 # The run path is where cuFFT is looked for.
 CUDA_LDLIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt
+gencode = -gencode arch=compute_$(1),code=[sm_$(1),compute_$(1)]
 ALL_NVCCFLAGS = -std=c++17 -fmad=false $(if $(WERROR),-Werror all-warnings) \
-	$(foreach arch,$(GPU_ARCHS),-gencode arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]) \
-	$(addprefix -Xcompiler=,-fno-exceptions -fno-threadsafe-statics -fvisibility=hidden -Wall $(EXACT_MATH)) $(NVCCFLAGS)
+	$(foreach arch,$(GPU_ARCHS),$(if $(filter all,$(arch)),-arch=all-major,$(call gencode,$(arch)))) \
+	$(addprefix -Xcompiler=,-fno-exceptions -fno-threadsafe-statics -fPIC -fvisibility=hidden -Wall $(EXACT_MATH)) $(NVCCFLAGS)
 CUFFT_SOURCE ?= lib/cuda/cufft.c
 LIB_SOURCES += $(filter-out lib/cuda/cufft.c,$(wildcard lib/cuda/*.c kernels/*.cu)) $(CUFFT_SOURCE)
 endif
@@ -61,9 +62,9 @@ endif
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 
-.PHONY: all clean demo deps help FORCE
+.PHONY: all clean demo deps help picture FORCE
 
-all: $(BUILD)/gpuimg ## build build/gpuimg (the default)
+all: $(BUILD)/gpuimg ## build build/gpuimg, the shared library and the completions (the default)
 
 $(BUILD)/gpuimg: $(call objects,$(CMD_SOURCES)) $(BUILD)/libgpuimg.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
@@ -99,6 +100,9 @@ deps: ## install the Debian packages that are missing
 demo: $(BUILD)/gpuimg ## run the main job on a bundled photograph
 	@scripts/demo $(BUILD)
 
+picture: $(BUILD)/gpuimg ## remake the README's picture
+	scripts/picture $(BUILD)
+
 clean: ## remove the build directory
 	rm -rf $(BUILD)
 
@@ -106,12 +110,13 @@ help: ## show this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 	@echo
 	@echo 'NVCC=           build for the CPU alone'
-	@echo 'GPU_ARCHS="86"  compute capabilities to build for (default: the GPUs here, or else 75 and 90)'
+	@echo 'GPU_ARCHS="86"  compute capabilities to build for, or all (default: the GPUs here, or else 75 and 90)'
 	@echo 'BUILD=DIR       build somewhere other than build/'
 	@echo 'DEFLATE=no      do without libdeflate even if it is installed; PNG files are then read more slowly'
 	@echo 'FFTW=no         leave out FFTW, which is under the GPL; transforms then need a GPU'
 	@echo 'SURF=no         leave out SURF, which is patented'
+	@echo 'PREFIX=DIR      install there instead of /usr/local; DESTDIR stages it'
 	@echo 'WERROR=1        make warnings errors'
 
-include $(wildcard tests/*.mk tests/*/*.mk)
+include scripts/install.mk $(wildcard tests/*.mk tests/*/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -6,22 +6,23 @@
 
 /* How a value is written, and the type of the member that gets it. */
 enum syntax {
-    FLAG = 1,   /* bool */
-    WORD,       /* bool: the placeholder itself */
-    TEXT,       /* const char * */
-    CHOICE,     /* an int or enum: `min` for the first of `choices`, and so on */
-    INTEGER,    /* int */
-    REAL,       /* double */
-    WINDOW,     /* gpuimg_size: W or WxH */
-    SIZE,       /* gpuimg_size: WxH, Wx or xH */
-    RECT,       /* gpuimg_rect: WxH+X+Y */
-    BOX,        /* gpuimg_box: X,Y,W,H */
-    POINT,      /* gpuimg_point: X,Y */
-    PER_AXIS,   /* double[2], above 0: X,Y, or one number for both */
-    INTERVAL,   /* double[2]: two different numbers */
-    NUMBERS,    /* gpuimg_numbers */
-    SHARD,      /* struct shard: I/N */
-    DEVICE,     /* int: DEVICE_AUTO, ALL_GPUS, GPUIMG_CPU or a GPU's number */
+    FLAG = 1, /* bool */
+    WORD,     /* bool: the placeholder itself */
+    TEXT,     /* const char * */
+    CHOICE,   /* an int or enum: `min` for the first of `choices`, and so on */
+    INTEGER,  /* int */
+    REAL,     /* double */
+    WINDOW,   /* gpuimg_size: W or WxH */
+    SIZE,     /* gpuimg_size: WxH, Wx or xH */
+    RECT,     /* gpuimg_rect: WxH+X+Y */
+    BOX,      /* gpuimg_box: X,Y,W,H */
+    POINT,    /* gpuimg_point: X,Y */
+    PER_AXIS, /* double[2], above 0: X,Y, or one number for both */
+    INTERVAL, /* double[2]: two different numbers */
+    NUMBERS,  /* gpuimg_numbers */
+    SHARD,    /* struct shard: I/N */
+    DEVICE,   /* int: DEVICE_AUTO, ALL_GPUS, GPUIMG_CPU or a GPU's number */
+    /* From here on, the value names a file. */
     IMAGE,      /* const gpuimg_image *: a file, loaded before the first input */
     MASK,       /* the same, through gpuimg_mask */
     MASKS,      /* no member: a MASK that may be repeated, each time as another of the stage's arguments */
