@@ -40,6 +40,22 @@ golden() {
     python3 "$GOLDEN/match.py" "${tolerance[@]}" "$GOLDEN/$1.npz" result.npy
 }
 
+# matches_golden [-t LEVELS] NAME: as `golden`, for the NPY files on stdin.
+matches_golden() {
+    cat >result.npy
+    python3 "$GOLDEN/match.py" "${@:1:$#-1}" "$GOLDEN/${*: -1}.npz" result.npy
+}
+
+# band FILE TOP: four rows of a picture 13 pixels wide. Its bands serve as operands and frames of one type.
+band() {
+    gpuimg convert -D cpu -c "13x4+0+$2" "$1"
+}
+
+# npy FILE TYPE VALUES: writes an array of numpy's TYPE. VALUES is a Python expression for one row, or for the rows.
+npy() {
+    python3 -c "import numpy as np; from math import inf, nan; np.save('$1', np.atleast_2d(np.array($3, '$2')))"
+}
+
 # refuses STATUS TEXT ARG...: `gpuimg ARG...` exits with STATUS, says TEXT on stderr and writes nothing to stdout.
 refuses() {
     local status=0

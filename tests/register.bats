@@ -72,3 +72,57 @@ np.testing.assert_allclose(np.loadtxt("shifts.txt", usecols=(0, 1, 2)), want, 0,
     refuses 2 "one table" register "${EVEN[@]}" -o out/
     refuses 2 "-P: " register "${EVEN[@]}" -P out/
 }
+
+@test "-a moves a frame as OpenCV does, but for its rounding of positions" {
+    gpuimg register -w hann -a "${EVEN[@]}" -o out/
+    golden -t 3 register/aligned convert out/even2.png
+    [ "$(echo out/*)" = "out/even0.png out/even1.png out/even2.png out/even3.png" ]
+}
+
+@test "-a gives the first image as it is, and the rest as warp -I -b replicate does with the printed shifts" {
+    for options in -whann -p; do
+        gpuimg convert "${EVEN[0]}" >want
+        gpuimg register "$options" "${EVEN[@]}" | while read -r dx dy _ file; do
+            gpuimg warp -I -b replicate -t "$dx,$dy" "$file"
+        done >>want
+        gpuimg register "$options" -a "${EVEN[@]}" | cmp - want
+    done
+}
+
+@test "-a keeps colour, alpha and type" {
+    for type in u8 s8 u16 s16 s32 f32 f64; do
+        gpuimg convert -C 4 -t "$type" -n "$DATA/rgb.png" >first
+        gpuimg warp -t 3,-2 -b reflect first >second
+        read -r dx dy _ < <(gpuimg register first second)
+        gpuimg warp -I -b replicate -t "$dx,$dy" second | cat first - >want
+        gpuimg register -a first second | cmp - want
+    done
+}
+
+@test "-a takes images of one pixel, and NaN" {
+    for file in "$DATA"/{tiny/1x1,operands/nan-f32}.npy; do
+        gpuimg convert "$file" "$file" >want
+        gpuimg register -a "$file" "$file" | cmp - want
+    done
+}
+
+@test "-a starts a chain, which gives the bytes of a pipe with any -j" {
+    for _ in {1..10}; do cat "${EVEN[@]}"; done >stream
+    gpuimg register -a -j 1 <stream | gpuimg filter box -w 3 | gpuimg stack mean -t f32 >piped
+    gpuimg register -a -j 7 : filter box -w 3 : stack mean -t f32 <stream | cmp - piped
+}
+
+@test "-a takes the first image given as the reference, whatever its name" {
+    gpuimg register -a "${EVEN[3]}" "${EVEN[0]}" -o out/
+    gpuimg compare "${EVEN[3]}" out/even3.png
+}
+
+@test "-a passes over a bad frame, but a stack after it is not written" {
+    refuses 1 grey.png register -a "${EVEN[0]}" "$DATA/grey.png" "${EVEN[1]}" -o out/
+    [ "$(echo out/*)" = "out/even0.png out/even1.png" ]
+    refuses 1 grey.png register -a -j 4 "${EVEN[0]}" "$DATA/grey.png" "${EVEN[1]}" : stack mean -o clean.png
+    refuses 1 none.png register -a -j 4 none.png "${EVEN[@]}" : stack mean -o clean.png
+    [ ! -e clean.png ]
+    refuses 2 "one file cannot hold several" register -a "${EVEN[@]}" -o clean.png
+    refuses 2 "-U: " register -a -U "${EVEN[@]}" -o out/
+}

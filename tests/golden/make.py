@@ -13,6 +13,7 @@ from recipes import inputs
 from recipes.common import DATA, expand, read
 
 SUBJECTS = (
+    "arith",
     "bitwise",
     "convert",
     "edges",
@@ -25,7 +26,10 @@ SUBJECTS = (
     "pow",
     "rank",
     "register",
+    "stack",
+    "stats",
     "surf",
+    "warp",
 )
 
 

@@ -41,6 +41,16 @@ def store(values: Image, dtype: DTypeLike) -> Image:
     return values.astype(kind)
 
 
+def store_any(values: Image, dtype: DTypeLike) -> Image:
+    """As `store`, and NaN becomes 0 or the canonical one."""
+    return store(np.where(np.isnan(values), np.nan if np.dtype(dtype).kind == "f" else 0, values), dtype)
+
+
+def band(image: Image, top: int) -> Image:
+    """Four rows, as `band` in common.bash cuts them."""
+    return image[top : top + 4]
+
+
 def each_channel(image: Image, operation: Recipe) -> Image:
     return np.dstack([operation(np.ascontiguousarray(image[..., c])) for c in range(image.shape[2])])
 

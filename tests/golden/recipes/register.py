@@ -24,9 +24,19 @@ def shifts(name: str, hann: bool = False, chained: bool = False) -> Recipe:
     return run
 
 
+def aligned(number: int) -> Recipe:
+    def run(frame: Image) -> Image:
+        dx, dy, _ = shifts("even", hann=True)(read("shifts/even0.png"))[number - 1, :, 0]
+        matrix, flags = np.array([[1, 0, dx], [0, 1, dy]]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return np.atleast_3d(cv2.warpAffine(frame, matrix, (78, 64), flags=flags, borderMode=cv2.BORDER_REPLICATE))
+
+    return run
+
+
 CASES: Cases = {
     "even": ("shifts/even0.png", shifts("even")),
     "even-hann": ("shifts/even0.png", shifts("even", hann=True)),
     "even-chained": ("shifts/even0.png", shifts("even", hann=True, chained=True)),
     "odd-hann": ("shifts/odd0.png", shifts("odd", hann=True)),
+    "aligned": ("shifts/even2.png", aligned(2)),
 }
