@@ -14,6 +14,18 @@ setup() {
     sweep FAIL_ALLOCATIONS filter median -w 3 -R in -j 3 -U -o out/
 }
 
+@test "whichever allocation fails in arithmetic, warping or fitting, nothing wrong is written" {
+    sweep FAIL_ALLOCATION arith div -a 99 "$DATA"/{grey,rgb}.png : arith add -c 1,2,3 -j 1
+    sweep FAIL_ALLOCATION warp -f "$DATA/matches/version-1.txt" "$DATA/rgb.png" -j 1
+    sweep FAIL_ALLOCATION convert -C 3 -r 9x9 -f pad "$DATA/alpha/rgba8.png" : convert -g -T otsu -t u16 -n -j 1
+    sweep FAIL_ALLOCATION stats -m "$DATA/operands/mask.png" "$DATA/alpha" -j 1
+}
+
+@test "whichever allocation fails in stacking, the result is of all the frames or is not written" {
+    sweep FAIL_ALLOCATION stack median frames : bitwise not -j 1 -o out/
+    sweep FAIL_ALLOCATIONS stack mean in/{profile.jpg,with-profile.png} -j 2 -o out/mean.jpg
+}
+
 @test "whichever allocation fails in finding features, nothing wrong is written" {
     sweep FAIL_ALLOCATION harris -s -m "$DATA/grey.png" "$DATA/rgb.png" -j 1 -o out/corners.txt -P out/corners.jpg
     sweep FAIL_ALLOCATION orb -e 8 "$DATA/rgb.png" -j 1 -F npy
@@ -33,6 +45,7 @@ setup() {
     skip_without_fft
     sweep FAIL_ALLOCATION fft -w hann -r frames/even0.png : fft -i -r -t u8 -j 1
     sweep FAIL_ALLOCATION register -w hann frames -j 2
+    sweep FAIL_ALLOCATION register -a frames : stack mean -j 2
     sweep FAIL_ALLOCATION track -b 8,8,16,16 frames -j 2
 }
 
@@ -48,6 +61,7 @@ setup() {
     sweep FAIL_CLOSE convert -g -R in -j 3 -U -o out/
     sweep FAIL_WRITE fast frames -U -o out/points/ -P out/drawn/
     sweep FAIL_WRITE convert frames -o out/stream
+    sweep FAIL_WRITE stack max frames -o out/
     sweep FAIL_CLOSE match "$DATA"/matches/{query,train}.kp -o out/matches.txt
 }
 

@@ -37,8 +37,15 @@ same_on_all() {
     sweep FAIL_GPU_CALL register frames -o out/shifts.txt
 }
 
+@test "a device error at any call leaves no wrong stack, warp or statistics" {
+    sweep FAIL_GPU_CALL register -a frames : stack median -F npy -o out/
+    sweep FAIL_GPU_CALL warp -t 0.5,2 small.jpg : arith sub "$DATA/grey.png" : stats -o out/stats.txt
+}
+
 @test "whichever allocation fails on the GPU, each output is right or reported" {
     sweep FAIL_GPU_ALLOCATION filter box -w 3 few -j 1 -U -o out/
+    sweep FAIL_GPU_ALLOCATION convert -C 4 -r 40x40 -f pad small.jpg : warp -t 0.5,2 : arith mul -c 2 -t f32 : stats
+    sweep FAIL_GPU_ALLOCATION convert -T otsu frames : stack median -j 1
     sweep FAIL_GPU_ALLOCATION harris small.jpg
     sweep FAIL_GPU_ALLOCATION orb -e 8 -l 2 small.jpg
     sweep FAIL_GPU_ALLOCATION match -s "$DATA"/descriptors/f32-{query,train,train}.npy
@@ -63,6 +70,7 @@ same_on_all() {
     copies 24 small.jpg many
     copies 6 "$DATA/rgb.png" many
     same_on_all bitwise xor -m "$DATA/grey.png" "$DATA/rgb.png" many : filter box -w 3 -o out/
+    same_on_all arith sub "$DATA/grey.png" many : warp -t 0.5,2 : stats -m "$DATA/grey.png"
     same_on_all fast -m "$DATA/grey.png" many
     same_on_all fft -m "$DATA/grey.png" many : fft -i
 }
@@ -79,6 +87,9 @@ same_on_all() {
 @test "gpu:all keeps a sequence of frames on one GPU" {
     GPU_COUNT=2 run -0 --separate-stderr gpuimg-faulty register -D gpu:all -v frames
     [ "$output" = "$(gpuimg register frames)" ]
+    [[ $stderr == *"device: gpu:0 ("* && $stderr != *gpu:1* ]]
+    GPU_COUNT=2 run -0 --separate-stderr gpuimg-faulty stack mean -D gpu:all -v frames : stats
+    [ "$output" = "$(gpuimg stack mean frames : stats)" ]
     [[ $stderr == *"device: gpu:0 ("* && $stderr != *gpu:1* ]]
 }
 
