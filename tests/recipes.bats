@@ -115,6 +115,77 @@ cancel_and_resubmit() {
     diff -r whole small
 }
 
+@test "Turn a mixed directory into a training set" {
+    mkdir -p raw/more
+    cp "$DATA"/{photo.jpg,grey.png,tiny/1x1.npy} raw/
+    gpuimg convert -t u16 -n "$DATA/photo.jpg" -o raw/more/deep.png
+    gpuimg convert -t f32 -n "$DATA/photo.jpg" -o raw/more/floats.npy
+    gpuimg convert -a 0 "$DATA/alpha/rgba8.png" -o raw/more/clear.png
+    run_recipe
+    [ "$(gpuimg info -R train)" = "$(printf '224 224 3 u8 jpg train/%s.jpg\n' 1x1 grey more/{clear,deep,floats} photo)" ]
+    [[ $(gpuimg stats train/more/clear.jpg) == "255 255 "* ]]
+    gpuimg convert -r 398x224 "$DATA/photo.jpg" : convert -c 224x224+87+0 -o centre.jpg
+    gpuimg compare centre.jpg train/photo.jpg
+    gpuimg compare -t 8 centre.jpg train/more/deep.jpg
+    gpuimg compare -t 8 centre.jpg train/more/floats.jpg
+}
+
+@test "Rank photographs by sharpness" {
+    install -D -m 644 "$DATA/photo.jpg" photos/b.jpg
+    gpuimg filter gaussian -s 1 photos/b.jpg -o photos/a.jpg
+    gpuimg filter gaussian -s 3 photos/b.jpg : convert -r 1600x -o photos/c.png
+    run_recipe >ranked.txt
+    [ "$(cut -d ' ' -f 5 ranked.txt | xargs)" = "photos/c.png photos/a.jpg photos/b.jpg" ]
+}
+
+@test "Align and average noisy frames" {
+    skip_without_fft
+    mkdir frames
+    gpuimg convert "$DATA/photo.jpg" -o photo.npy
+    python3 -c '
+import numpy as np
+photo, random = np.load("photo.npy"), np.random.RandomState(1)
+for i in range(16):
+    view = photo[60 + i % 4 * 2 :, 200 + i // 4 * 3 :][:160, :200]
+    np.save(f"frames/{i:02}.npy", np.rint(view + random.normal(0, 12, view.shape)).clip(0, 255).astype("u1"))'
+    run_recipe
+    gpuimg convert clean.png -o clean.npy
+    python3 -c '
+import numpy as np
+truth = np.load("photo.npy")[60:220, 200:400].astype(float)
+before, after = ((np.load(name) - truth)[10:, 10:].std() for name in ("frames/00.npy", "clean.npy"))
+assert after < before / 3, (before, after)'
+}
+
+@test "Flatten uneven light in a scan" {
+    python3 -c '
+import numpy as np
+y, x = np.indices((200, 400))
+is_ink = (y % 20 < 9) & (x % 7 < 2)
+np.save("print.npy", np.where(is_ink, 0, 255).astype("u1"))
+np.save("page.npy", ((np.where(is_ink, 0.25, 1) * (50 + x / 2))[..., None] * [1, 0.95, 0.8]).astype("u1"))'
+    gpuimg convert -g -T otsu page.npy -o unflattened.png
+    run -1 gpuimg compare print.npy unflattened.png
+    for channels in 3 4; do
+        gpuimg convert -C $channels page.npy -o page.png
+        run_recipe
+        gpuimg compare print.npy flat.png
+    done
+}
+
+@test "Lay one view over another" {
+    cp "$DATA/photo.jpg" a.jpg
+    gpuimg warp -m 0.95,0.15,-10,-0.12,1,40,0.0001,0,1 a.jpg -o b.jpg
+    run_recipe
+    gpuimg arith absdiff b.jpg a.jpg : stats | awk '{ print; far = $3 > 10 } END { exit !far }'
+    gpuimg arith absdiff b.jpg a-on-b.png : stats | awk '{ print; near = $3 < 3 } END { exit !near }'
+
+    rm a-on-b.png
+    gpuimg convert "$DATA/scenes/spiral.png" -o b.jpg
+    run -1 run_recipe
+    [[ $output == *"no homography"* && ! -e a-on-b.png ]]
+}
+
 @test "Search a directory for a picture" {
     gpuimg convert -c 360x280+150+80 -r 300x "$DATA/photo.jpg" -o box.png
     install -D -m 644 "$DATA/photo.jpg" photos/trip/desk.jpg
