@@ -13,7 +13,7 @@ static const struct argument *argument_for(const struct stage *stage, const char
     const struct argument *found = NULL;
     for (const struct argument *argument = stage->arguments; argument < stage->arguments + stage->argument_count;
          argument++)
-        if (strcmp(argument->option->member, member) == 0 && (!found || (!found->text && argument->text)))
+        if (member && strcmp(argument->option->member, member) == 0 && (!found || (!found->text && argument->text)))
             found = argument;
     return found;
 }
@@ -22,7 +22,7 @@ static const struct argument *argument_for(const struct stage *stage, const char
 static char *explain(const struct stage *stage, gpuimg_ctx *cx)
 {
     const char *member = gpuimg_error_parameter(cx);
-    const struct argument *argument = member ? argument_for(stage, member) : NULL;
+    const struct argument *argument = argument_for(stage, member);
     if (argument && names_a_file(argument))
         return formatted("%s: %s", label_of(argument->text), gpuimg_error(cx));
     if (argument && argument->option->letter)
@@ -67,7 +67,8 @@ void check_chain(const struct chain *chain, gpuimg_ctx *cx)
             char *why = explain(stage, cx);
             report("%s", why);
             free(why);
-            exit(EXIT_USAGE);
+            const struct argument *blamed = argument_for(stage, gpuimg_error_parameter(cx));
+            exit(blamed && names_a_table(blamed) ? EXIT_FAILURE : EXIT_USAGE);
         }
     }
 }

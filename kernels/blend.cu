@@ -14,8 +14,8 @@ static __global__ void blend(gi_blending plan, Cells cells, gpuimg_image a, gpui
 #pragma unroll
     for (int k = 0; k < 4 * BATCH; k++) {
         Real &x = first[k / 4].at[k % 4];
-        if (!(plan.kept >> k % 4 & 1))
-            x = FOR_REAL(gi_blend_samples, OP, (Real)plan.amount, x, second[k / 4].at[k % 4]);
+        x = plan.kept >> k % 4 & 1 ? x * (Real)plan.kept_scale
+                                   : FOR_REAL(gi_blend_samples, OP, (Real)plan.amount, x, second[k / 4].at[k % 4]);
     }
     store_reals(first, out, i, batch);
 }
@@ -26,6 +26,6 @@ int gi_blend_gpu(gpuimg_ctx *cx, gi_blending plan, const gpuimg_image *a, const 
 #define KERNELS(op) {blend<float, op>, blend<double, op>},
     static decltype(&blend<float, GI_SUM>) const kernels[][2] = {GI_BLEND_OPS(KERNELS)};
     Cells cells = batch_cells(GI_DIV_UP(gi_row_samples(a), 4), *a);
-    return launch(cx, kernels[plan.op][gi_blend_work_type(a, b, out) == GPUIMG_F64], cells.grid(), plan, cells, *a, *b,
-                  *out);
+    return launch(cx, kernels[plan.op][gi_blend_work_type(plan, a, b, out) == GPUIMG_F64], cells.grid(), plan, cells,
+                  *a, *b, *out);
 }

@@ -14,6 +14,6 @@ struct job {
 int gi_blend_cpu(gpuimg_ctx *cx, struct gi_blending plan, const gpuimg_image *a, const gpuimg_image *b,
                  const gpuimg_image *out)
 {
-    return gi_parallel(cx, gi_blend_work_type(a, b, out) == GPUIMG_F32 ? blend_rows_f32 : blend_rows_f64,
+    return gi_parallel(cx, gi_blend_work_type(plan, a, b, out) == GPUIMG_F32 ? blend_rows_f32 : blend_rows_f64,
                        &(struct job){plan, a, b, out}, a->height, gi_row_samples(a), 0);
 }

@@ -24,7 +24,7 @@ GI_VECTORIZED static void REAL(blend_rows)(const void *argument, int begin, int 
 #undef BLEND
             }
             for (int k = 0; job->plan.kept && k < count; k++)
-                b[k] = job->plan.kept >> k % 4 & 1 ? a[k] : b[k];
+                b[k] = job->plan.kept >> k % 4 & 1 ? a[k] * (real)job->plan.kept_scale : b[k];
             REAL(gi_store_row)(gi_sample(job->out, i, y), job->out->type, b, count);
         }
     }

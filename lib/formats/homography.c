@@ -18,7 +18,10 @@ static int read_entries(gpuimg_ctx *cx, struct gi_lines lines, double *entries)
 {
     while (lines.end > lines.at && lines.end[-1] && strchr(" \t,;", lines.end[-1]))
         lines.end--;
-    if (memmem(lines.at, lines.end - lines.at, "none", strlen("none")))
+    struct gi_lines rest = lines;
+    while (rest.at < rest.end && gi_is_digit(*rest.at))
+        rest.at++;
+    if (take(&rest, "") && take(&rest, "none"))
         return gi_fail(cx, GPUIMG_INPUT, "line %zu: the matches gave no homography; match two views of one scene",
                        lines.number);
     double row[1 + ENTRIES];
@@ -39,7 +42,7 @@ static int parse(gpuimg_ctx *cx, gpuimg_bytes text, double *entries)
         double version = VERSION;
         if (!take(&lines, "#"))
             continue;
-        if (take(&lines, "homography"))
+        if (take(&lines, "homography") && lines.at < lines.end && gi_is_digit(*lines.at))
             return read_entries(cx, lines, entries);
         if (take(&lines, "gpuimg") && take(&lines, "matches"))
             gi_scan_number(lines.at, lines.end, &version);

@@ -41,15 +41,22 @@ static int spread_operand(gpuimg_ctx *cx, const gpuimg_image *source, const gpui
     return bare.channels == in->channels ? GPUIMG_OK : gi_spread_channels(cx, &bare, in->channels, out);
 }
 
-static int spread_constant(gpuimg_ctx *cx, gpuimg_numbers constant, const gpuimg_image *in, gpuimg_type result,
-                           gpuimg_image *out)
+static bool is_byte(gpuimg_type type)
 {
-    GI_TRY(gi_check_constant_count(cx, constant.count, in));
-    gpuimg_type type = gi_work_type(in->type, result);
-    for (int c = 0; c < constant.count; c++)
-        if (fabs(constant.values[c]) > FLT_MAX || (constant.values[c] != 0 && fabs(constant.values[c]) < FLT_MIN))
-            type = GPUIMG_F64;
-    return gi_constant_image(cx, constant, in, type, out);
+    return gi_type_size(type) == 1;
+}
+
+/* f32 serves for bytes, which leave it digits to spare, and for one step between images of f32, which it rounds once.
+ */
+static bool needs_f64(const gpuimg_arith_params *params, gpuimg_type in, gpuimg_type out)
+{
+    const gpuimg_image *operand = params->operand;
+    if (operand && operand->type == GPUIMG_F32 && in == GPUIMG_F32 && out == GPUIMG_F32)
+        return params->scale != 1;
+    for (int c = 0; c < params->constant.count; c++)
+        if (params->constant.values[c] != 0 && !isnormal((float)params->constant.values[c]))
+            return true;
+    return !is_byte(in) || !is_byte(out) || (operand && !is_byte(operand->type));
 }
 
 static int arith(gpuimg_ctx *cx, const gpuimg_arith_params *params, const gpuimg_image *source, gpuimg_image *out)
@@ -58,12 +65,23 @@ static int arith(gpuimg_ctx *cx, const gpuimg_arith_params *params, const gpuimg
     GI_TRY(gpuimg_arith_check(cx, params));
     GI_TRY(gi_input(cx, source, &in));
     const gpuimg_type type = params->type ? params->type : in.type;
-    GI_TRY(params->operand ? spread_operand(cx, params->operand, &in, &operand)
-                           : spread_constant(cx, params->constant, &in, type, &operand));
+    struct gi_blending plan = {
+        .op = (enum gi_blend_op)params->op,
+        .amount = params->scale,
+        .kept = !in.alpha          ? 0
+                : in.channels == 2 ? 0xA
+                                   : 0x8,
+        .kept_scale = gi_is_unsigned(type) ? gi_type_white(type) / gi_type_white(in.type) : 1, /* the same opacity */
+        .is_wide = needs_f64(params, in.type, type),
+    };
+    if (params->operand) {
+        GI_TRY(spread_operand(cx, params->operand, &in, &operand));
+    } else {
+        GI_TRY(gi_check_constant_count(cx, params->constant.count, &in));
+        GI_TRY(gi_constant_image(cx, params->constant, &in, plan.is_wide ? GPUIMG_F64 : GPUIMG_F32, &operand));
+    }
     GI_TRY(gi_alloc_like(cx, &in, type, out));
-    const unsigned alpha_samples = !in.alpha ? 0 : in.channels == 2 ? 0xA : 0x8;
-    return gi_blend(cx, (struct gi_blending){(enum gi_blend_op)params->op, params->scale, alpha_samples}, &in, &operand,
-                    out);
+    return gi_blend(cx, plan, &in, &operand, out);
 }
 
 int gpuimg_arith(gpuimg_ctx *cx, const gpuimg_arith_params *params, const gpuimg_image *in, gpuimg_image *out)

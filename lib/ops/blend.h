@@ -16,16 +16,19 @@ enum gi_blend_op { GI_BLEND_OPS(GI_ENUMERATOR) };
 
 struct gi_blending {
     enum gi_blend_op op;
-    double amount; /* sharpening adds that much of a - b to a */
-    unsigned kept; /* a bit for each of four samples in a row: those that stay as in `a` */
+    double amount;     /* sharpening adds that much of a - b to a */
+    unsigned kept;     /* a bit for each of four samples in a row: those that stay as in `a` */
+    double kept_scale; /* times this */
+    bool is_wide;      /* f64, even if the types would do with f32 */
 };
 
 #define GI_TEMPLATE "ops/blend_tmpl.h"
 #include "real.h"
 
-GI_INLINE gpuimg_type gi_blend_work_type(const gpuimg_image *a, const gpuimg_image *b, const gpuimg_image *out)
+GI_INLINE gpuimg_type gi_blend_work_type(struct gi_blending plan, const gpuimg_image *a, const gpuimg_image *b,
+                                         const gpuimg_image *out)
 {
-    return gi_work_type(gi_work_type(a->type, b->type), out->type);
+    return plan.is_wide ? GPUIMG_F64 : gi_work_type(gi_work_type(a->type, b->type), out->type);
 }
 
 int gi_blend_cpu(gpuimg_ctx *cx, struct gi_blending plan, const gpuimg_image *a, const gpuimg_image *b,

@@ -22,6 +22,8 @@ static int check_resizing(gpuimg_ctx *cx, const gpuimg_convert_params *params)
     GI_TRY(gi_check_range(cx, "fit", params->fit, GPUIMG_STRETCH, GPUIMG_PAD));
     if (params->fit && !(params->size.width && params->size.height))
         return gi_fail_on(cx, "fit", GPUIMG_USAGE, "there is nothing to fit into; give a size with both sides");
+    if (params->interpolation && !params->size.width && !params->size.height)
+        return gi_fail_on(cx, "interpolation", GPUIMG_USAGE, "nothing is resized; give a size");
     return gi_check_range(cx, "interpolation", params->interpolation, GPUIMG_DEFAULT_INTERPOLATION, GPUIMG_AREA);
 }
 
@@ -31,6 +33,9 @@ static int check_channels(gpuimg_ctx *cx, const gpuimg_convert_params *params)
         return gi_fail_on(cx, "channels", GPUIMG_USAGE, "ask for only one of grey, 3 channels and 4");
     if (params->background.count && params->background.count != 3)
         return gi_fail_on(cx, "background", GPUIMG_USAGE, "a colour is three numbers; give R,G,B");
+    if (params->background.count && params->channels != 3 && params->fit != GPUIMG_PAD)
+        return gi_fail_on(cx, "background", GPUIMG_USAGE,
+                          "nothing is laid over it; ask for 3 channels, or for padding");
     for (int c = 0; c < params->background.count; c++)
         GI_TRY(gi_check_range(cx, "background", params->background.values[c], 0, UINT8_MAX));
     return GPUIMG_OK;

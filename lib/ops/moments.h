@@ -14,7 +14,8 @@ enum { GI_SLOTS = 1024, GI_SLOT_GROUP = 4, GI_SLOT_GROUPS = GI_SLOTS / GI_SLOT_G
 
 struct gi_moments {
     double count, sum;
-    double centre, squares; /* about that mean, which unlike sum / count is exact for equal samples */
+    double pivot, offset; /* the mean, as one of the samples and the way from there, which keeps its last digits */
+    double squares;       /* about the mean */
     double min, max;
 };
 
@@ -51,7 +52,7 @@ GI_INLINE struct gi_slot gi_add_to_slot(struct gi_slot slot, double x)
 GI_INLINE struct gi_moments gi_close_slot(struct gi_slot slot)
 {
     const double offset = slot.count > 0 ? slot.offsets / slot.count : 0;
-    struct gi_moments moments = {slot.count, slot.sum, slot.pivot + offset, slot.squares - slot.offsets * offset,
+    struct gi_moments moments = {slot.count, slot.sum, slot.pivot, offset, slot.squares - slot.offsets * offset,
                                  slot.min,   slot.max};
     return moments;
 }
@@ -60,10 +61,12 @@ GI_INLINE struct gi_moments gi_merge_moments(struct gi_moments a, struct gi_mome
 {
     if (a.count == 0 || b.count == 0)
         return a.count == 0 ? b : a;
-    const double count = a.count + b.count, gap = b.centre - a.centre, step = gap * (b.count / count);
+    const double count = a.count + b.count, gap = (b.pivot - a.pivot) + (b.offset - a.offset),
+                 step = gap * (b.count / count);
     struct gi_moments both = {count,
                               a.sum + b.sum,
-                              a.centre + step,
+                              a.pivot,
+                              a.offset + step,
                               a.squares + b.squares + gap * step * a.count,
                               gi_lesser(a.min, b.min),
                               gi_greater(a.max, b.max)};

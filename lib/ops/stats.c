@@ -16,7 +16,7 @@ static int moments_of_bytes(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg
     GI_TRY(gi_histogram(cx, in, mask, &histogram));
     for (int x = 0; x < GI_LEVELS; x++) {
         const double count = (double)histogram.counts[x];
-        *all = gi_merge_moments(*all, (struct gi_moments){count, count * x, x, 0, x, x});
+        *all = gi_merge_moments(*all, (struct gi_moments){count, count * x, .pivot = x, .min = x, .max = x});
     }
     return GPUIMG_OK;
 }

@@ -18,7 +18,7 @@ static int check_convert(struct trial *t, struct result *out)
     p.grey = has_grey(&in) && one_in(t, 3);
     if (!p.grey && has_grey(&in) && one_in(t, 2))
         p.channels = draw_int(t, 3, 4);
-    p.background = (gpuimg_numbers){background, one_in(t, 2) ? 0 : 3};
+    p.background = (gpuimg_numbers){background, p.channels == 3 && one_in(t, 2) ? 3 : 0};
     if (one_in(t, 2))
         p.scale = one_in(t, 2) ? ldexp(1, draw_int(t, -9, 9)) : draw_real(t, -3, 3);
     if (one_in(t, 3))
@@ -48,7 +48,7 @@ static int check_resize(struct trial *t, struct result *out)
     p.size.height = in.width > 9 && one_in(t, 3) ? 0 : draw_resized_side(t, in.height);
     p.interpolation = (gpuimg_interpolation)draw_int(t, GPUIMG_DEFAULT_INTERPOLATION, GPUIMG_AREA);
     p.fit = p.size.height ? (gpuimg_fit)draw_int(t, GPUIMG_STRETCH, GPUIMG_PAD) : GPUIMG_STRETCH;
-    p.background = (gpuimg_numbers){background, 3};
+    p.background = (gpuimg_numbers){background, p.fit == GPUIMG_PAD ? 3 : 0};
     describe(t, " to %dx%d interpolation %d fit %d", p.size.width, p.size.height, p.interpolation, p.fit);
     return gpuimg_convert(t->cx, &p, &in, &out->image);
 }

@@ -7,6 +7,10 @@ zpty -w shell 'compadd() {
     local -a found
     (( ${@[(I)-[OAD]]} )) || { builtin compadd -O found "$@"; (( $#found )) && printf "\n=%s=\n" $found }
     builtin compadd "$@"
-}; comppostfuncs=(exit)'
+}; finish() { zle complete-word; kill -KILL $$ }; zle -N finish; bindkey "^I" finish; echo re""ady'
+zpty -r shell line '*ready*'
 zpty -w -n shell "$2"$'\t'
-zpty -r shell | tr -d '\r' | sed -n 's/^=\(.*\)=$/\1/p'
+while zpty -r shell line; do
+    [[ $line =~ '^=(.*)=' ]] && print -r -- $match[1]
+done
+true
