@@ -28,12 +28,15 @@ ifndef GPU_ARCHS
 GPU_ARCHS := $(or $(sort $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | \
 	sed -n 's/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p')),75 90)
 endif
+ifeq ($(GPU_ARCHS),all)
+# From Turing on. Code for the first of a generation runs on the rest of it.
+override GPU_ARCHS := 75 $(shell $(NVCC) --list-gpu-code | sed -n 's/^sm_\([89]0\|[0-9][0-9]0\)$$/\1/p')
+endif
 CUDA_CPPFLAGS := -DGI_CUDA -isystem $(CUDA_HOME)/include
 # The run path is where cuFFT is looked for.
 CUDA_LDLIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt
-gencode = -gencode arch=compute_$(1),code=[sm_$(1),compute_$(1)]
 ALL_NVCCFLAGS = -std=c++17 -fmad=false $(if $(WERROR),-Werror all-warnings) \
-	$(foreach arch,$(GPU_ARCHS),$(if $(filter all,$(arch)),-arch=all-major,$(call gencode,$(arch)))) \
+	$(foreach arch,$(GPU_ARCHS),-gencode arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]) \
 	$(addprefix -Xcompiler=,-fno-exceptions -fno-threadsafe-statics -fPIC -fvisibility=hidden -Wall $(EXACT_MATH)) $(NVCCFLAGS)
 CUFFT_SOURCE ?= lib/cuda/cufft.c
 LIB_SOURCES += $(filter-out lib/cuda/cufft.c,$(wildcard lib/cuda/*.c kernels/*.cu)) $(CUFFT_SOURCE)

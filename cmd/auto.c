@@ -44,6 +44,8 @@ static double saving_on_shape(const struct output *output, gpuimg_format format,
                               size_t files)
 {
     const struct outlook *outlook = &output->outlook;
+    if (outlook->keeps_frames)
+        return 0;
     gpuimg_image result = *shape;
     result.type = outlook->type ? outlook->type : shape->type;
     gpuimg_format written =

@@ -28,7 +28,9 @@ static char *explain(const struct stage *stage, gpuimg_ctx *cx)
     if (argument && argument->option->letter)
         return formatted("-%c: %s", argument->option->letter, gpuimg_error(cx));
     if (member && strcmp(member, "first") == 0)
-        return formatted("does not go with %s: %s", label_of(stage->turns->first.path), gpuimg_error(cx));
+        return formatted("does not go with %s: %s",
+                         names_stdin(stage->turns->first.path) ? "the first image" : stage->turns->first.path,
+                         gpuimg_error(cx));
     return formatted("%s: %s", stage->command->name, gpuimg_error(cx));
 }
 

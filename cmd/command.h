@@ -56,7 +56,9 @@ struct outlook {
     int plans;        /* of Fourier transforms, which a GPU makes for each shape of input */
     bool has_one_shape;
     gpuimg_type type; /* of the result; GPUIMG_DEFAULT_TYPE for the input's */
+    bool has_alpha;   /* whatever the input */
     bool two_level;
+    bool keeps_frames; /* all of them, for which a GPU has less room than its host */
 };
 
 /* The word after a command, as in `filter box`. A table ends with a row of zeros. */

@@ -152,9 +152,14 @@ char *output_path(const struct output *output, const char *name, gpuimg_format i
 char *expected_output_path(const struct output *output, const char *name)
 {
     gpuimg_format input_format = format_of_name(name) ? format_of_name(name) : GPUIMG_PNG;
-    gpuimg_image result = {.width = 1, .height = 1, .channels = 1, .count = 1};
+    gpuimg_image result = {.width = 1, .height = 1, .channels = output->outlook.has_alpha ? 4 : 1, .count = 1};
     result.type = output->outlook.type ? output->outlook.type : GPUIMG_U8;
     return output_path(output, name, input_format, choose_format(output, input_format, &result));
+}
+
+static bool is_earlier(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
 }
 
 /* An empty file is what a power cut leaves of an output that had not reached the disk. */
@@ -319,8 +324,6 @@ const char *describe_write_error(int error)
         return "would get both the result and a drawing; give -P another place";
     if (error == WOULD_GO_TO_TERMINAL)
         return "only text is written to a terminal; name a file";
-    if (error == DRAFT_IS_LOST)
-        return "its temporary file was removed, as another run that writes it would do; run one at a time";
     return strerror(error);
 }
 

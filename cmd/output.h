@@ -10,8 +10,8 @@
 
 enum destination { TO_STDOUT, TO_FILE, TO_DIRECTORY };
 
-/* Write errors of our own, beside a draft's. */
-enum { WOULD_REPLACE_INPUT = -2, WOULD_GO_TO_TERMINAL = -3, WOULD_REPLACE_OTHER_OUTPUT = -4 };
+/* Write errors of our own, beside errno's. */
+enum { WOULD_REPLACE_INPUT = -1, WOULD_GO_TO_TERMINAL = -2, WOULD_REPLACE_OTHER_OUTPUT = -3 };
 
 struct file_id;
 

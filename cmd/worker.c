@@ -127,23 +127,32 @@ static void read_task(struct worker *worker, struct task *task, bool budgeted)
 /* Runs */
 
 /* Waits for the others to finish their runs, and takes back what memory they keep for reuse. */
-static void retry_alone(struct worker *worker, struct task *task)
+static void clear_floor(struct crew *crew)
 {
-    struct crew *crew = worker->crew;
-    struct item *item = task->item;
-    free(item->message);
-    item->message = NULL;
-    item->status = GPUIMG_OK;
-
     pthread_rwlock_unlock(&crew->floor);
     pthread_rwlock_wrlock(&crew->floor);
     for (int i = 0; i < crew->chain->settings.threads; i++)
         if (crew->workers[i].cx)
             gpuimg_trim(crew->workers[i].cx);
-    read_task(worker, task, false);
-    compute(worker, task, 1);
+}
+
+static void share_floor(struct crew *crew)
+{
     pthread_rwlock_unlock(&crew->floor);
     pthread_rwlock_rdlock(&crew->floor);
+}
+
+static void retry_alone(struct worker *worker, struct task *task)
+{
+    struct item *item = task->item;
+    free(item->message);
+    item->message = NULL;
+    item->status = GPUIMG_OK;
+
+    clear_floor(worker->crew);
+    read_task(worker, task, false);
+    compute(worker, task, 1);
+    share_floor(worker->crew);
 }
 
 static void hand_over(struct worker *worker, struct task *task)
@@ -176,14 +185,29 @@ static bool deserves_retry(const struct crew *crew, const struct task *task)
     return item->status == GPUIMG_NOMEM && task->can_retry && !(first && has_had_turn(first->turns, item->number));
 }
 
+/* For an item that cannot be tried again, since it has had its turn or its bytes are gone. */
+static void excuse_crowding(struct crew *crew, struct item *item, size_t under_way)
+{
+    if (under_way <= item->drawn)
+        return;
+    queue_lower_budget(crew->queue, under_way / 2);
+    char *message = formatted("%s; other images were under way, so a lower -j may do", item->message);
+    free(item->message);
+    item->message = message;
+}
+
 static void finish_run(struct worker *worker)
 {
     struct task *end = worker->run + worker->run_length;
     compute(worker, worker->run, worker->run_length);
     size_t under_way = queue_drawn(worker->crew->queue);
-    for (struct task *task = worker->run; task < end; task++)
-        if (!deserves_retry(worker->crew, task))
-            hand_over(worker, task);
+    for (struct task *task = worker->run; task < end; task++) {
+        if (deserves_retry(worker->crew, task))
+            continue;
+        if (task->item->status == GPUIMG_NOMEM)
+            excuse_crowding(worker->crew, task->item, under_way);
+        hand_over(worker, task);
+    }
     for (struct task *task = worker->run; task < end; task++) {
         if (!task->item)
             continue;
@@ -255,6 +279,10 @@ static void *work(void *argument)
         pthread_rwlock_rdlock(&crew->floor);
         if (!worker->cx)
             worker->cx = open_context(&crew->chain->settings);
+        if (item->is_gathered) { /* which gets no second try */
+            clear_floor(crew);
+            share_floor(crew);
+        }
         worker->phase_start = seconds_now();
         take_run(worker, item);
         bool exceeds_share = worker->run_bytes > budget_per_worker(crew);

@@ -13,22 +13,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 enum { MAX_LINKS = 40 };
 
-/* Shared while a draft is being made, so that none can appear after the last has been removed. */
-static pthread_rwlock_t creation_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+/* Shared while a draft gets or gives up its name, so that the list is true when they are removed, and stays so. */
+static pthread_rwlock_t naming_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static pthread_mutex_t drafts_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, draft) drafts;
 static sigset_t fatal_signals;
-static struct timespec run_start;
+static uint64_t host_hash;
 
 /* The process is ending, so the locks are kept. */
 static void remove_drafts(void)
 {
-    pthread_rwlock_wrlock(&creation_lock);
+    pthread_rwlock_wrlock(&naming_lock);
     pthread_mutex_lock(&drafts_lock);
     for (struct draft *draft = LIST_FIRST(&drafts); draft; draft = LIST_NEXT(draft, link))
         unlink(draft->temporary);
@@ -47,7 +47,9 @@ static void *await_signal(void *unused)
 void guard_drafts(void)
 {
     static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
-    clock_gettime(CLOCK_REALTIME, &run_start);
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host);
+    host_hash = hash_name(host);
     sigemptyset(&fatal_signals);
     for (size_t i = 0; i < LENGTH(numbers); i++) {
         struct sigaction action;
@@ -106,29 +108,50 @@ bool same_target(const char *a, const char *b)
     return same;
 }
 
-/* A draft that has not grown since before this run began is taken to be a killed run's. */
+static bool has_name(int fd, const char *path)
+{
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 && lstat(path, &named) == 0 && same_file(&opened, &named);
+}
+
 static bool remove_if_abandoned(const char *temporary)
 {
-    struct stat status;
-    return lstat(temporary, &status) == 0 && is_earlier(status.st_mtim, run_start) && unlink(temporary) == 0;
+    int fd = open(temporary, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool is_removed = flock(fd, LOCK_EX | LOCK_NB) == 0 && has_name(fd, temporary) && unlink(temporary) == 0;
+    close(fd);
+    return is_removed;
+}
+
+/* Until it is locked, another run may take the new file for abandoned. Where there are no locks, none can. */
+static int create_locked(const char *path, mode_t mode)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, mode);
+    if (fd < 0 || flock(fd, LOCK_EX) || has_name(fd, path))
+        return fd;
+    close(fd);
+    errno = EEXIST;
+    return -1;
 }
 
 static int create_temporary(struct draft *draft, unsigned rivals, mode_t mode)
 {
     char name[64];
-    snprintf(name, sizeof name, ".gpuimg-%016" PRIx64 "-%u.tmp", hash_name(base_name(draft->target)), rivals);
+    snprintf(name, sizeof name, ".gpuimg-%016" PRIx64 "-%u.tmp", hash_name(base_name(draft->target)) ^ host_hash,
+             rivals);
     free(draft->temporary);
     draft->temporary = beside(draft->target, name);
 
-    pthread_rwlock_rdlock(&creation_lock);
-    draft->fd = open(draft->temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
+    pthread_rwlock_rdlock(&naming_lock);
+    draft->fd = create_locked(draft->temporary, mode);
     int error = draft->fd < 0 ? errno : 0;
     if (!error) {
         pthread_mutex_lock(&drafts_lock);
         LIST_INSERT_HEAD(&drafts, draft, link);
         pthread_mutex_unlock(&drafts_lock);
     }
-    pthread_rwlock_unlock(&creation_lock);
+    pthread_rwlock_unlock(&naming_lock);
     return error;
 }
 
@@ -153,28 +176,22 @@ int open_draft(struct draft *draft, const char *path, const struct stat *existin
     return error;
 }
 
-static bool is_lost(const struct draft *draft)
-{
-    struct stat ours, named;
-    if (lstat(draft->temporary, &named))
-        return errno == ENOENT;
-    return fstat(draft->fd, &ours) == 0 && !same_file(&ours, &named);
-}
-
 static int close_draft(struct draft *draft, bool keep)
 {
     if (!draft->temporary)
         return close(draft->fd) ? errno : 0;
-    int error = is_lost(draft) ? DRAFT_IS_LOST : 0;
-    if (close(draft->fd) && !error)
-        error = errno;
+    /* Closing is where NFS reports a failed write, but the lock must outlast the name. */
+    int twin = dup(draft->fd), error = twin < 0 || close(twin) ? errno : 0;
+    pthread_rwlock_rdlock(&naming_lock);
     if (keep && !error && rename(draft->temporary, draft->target))
         error = errno;
-    if ((!keep || error) && error != DRAFT_IS_LOST)
+    if (!keep || error)
         unlink(draft->temporary);
     pthread_mutex_lock(&drafts_lock);
     LIST_REMOVE(draft, link);
     pthread_mutex_unlock(&drafts_lock);
+    pthread_rwlock_unlock(&naming_lock);
+    close(draft->fd);
     free(draft->temporary);
     free(draft->target);
     return error;

@@ -1,4 +1,4 @@
-/* Files that appear whole or not at all. Functions that return int return 0, an errno or DRAFT_IS_LOST. */
+/* Files that appear whole or not at all. Functions that return int return 0 or an errno. */
 #ifndef WRITE_H
 #define WRITE_H
 
@@ -7,10 +7,9 @@
 #include <sys/queue.h>
 #include <sys/stat.h>
 
-enum { DRAFT_IS_LOST = -1 }; /* a later run has taken it for a dead one's */
-
 /* A hidden file that takes its target's name once it is whole. A FIFO or a device is written in place.
- * It is named after its target, so the next run to write that finds what a killed one left, without a search. */
+ * It is named after its target and locked, so the next run to write that finds what a killed one left, without a
+ * search, and can tell it from a live run's. The host is in the name too, since a lock may not reach other hosts. */
 struct draft {
     int fd;
     char *target, *temporary; /* NULL in place */
@@ -31,11 +30,6 @@ bool same_target(const char *a, const char *b);
 static inline bool same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static inline bool is_earlier(struct timespec a, struct timespec b)
-{
-    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
 }
 
 int write_all(int fd, gpuimg_bytes bytes);

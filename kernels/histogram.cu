@@ -5,7 +5,7 @@
 
 constexpr int THREADS = 1024, BLOCKS_PER_MULTIPROCESSOR = 2, SAMPLES = 16;
 
-static __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
+static __global__ void __launch_bounds__(THREADS)
     count_values(Cells cells, gpuimg_image in, gpuimg_image mask, unsigned long long *totals)
 {
     __shared__ unsigned counts[GI_LEVELS][WARP];

@@ -259,6 +259,15 @@ PY
     [ "$(cat out/*)" = $'earlier\nearlier' ]
 }
 
+@test "-U finds the NPY to which a JPEG with added alpha goes" {
+    install -D "$DATA/photo.jpg" in/a.jpg
+    gpuimg convert -C 4 in -o out/
+    [ "$(files out)" = a.npy ]
+    echo earlier >out/a.npy
+    gpuimg convert -C 4 -U in -o out/
+    [ "$(<out/a.npy)" = earlier ]
+}
+
 @test "a kernel is read once for a batch, and is never replaced" {
     populate in/{a,b}.pgm
     echo 3 | gpuimg filter kernel -k - in >out

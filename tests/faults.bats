@@ -75,36 +75,36 @@ setup() {
     sweep SIGKILL filter gaussian -s 2 many -j 4 -U -o out/
 }
 
-@test "a run whose draft a later run has removed fails, and publishes nothing of the other's" {
+@test "two live runs on one output keep their own drafts, and ending one spares the other's" {
     mkdir out
     mkfifo first second
-    gpuimg convert -o out/frames <first 2>errors 3>&- &
+    gpuimg convert -o out/frames <first 3>&- &
     earlier=$!
     exec {first}>first
     cat in/plain.ppm >&"$first"
-    await 'out/.gpuimg-*'
+    await 'out/.gpuimg-*-0.tmp'
     touch -d yesterday out/.gpuimg-*
     gpuimg convert -g -o out/frames <second {first}>&- 3>&- &
     later=$!
     exec {second}>second
     cat in/plain.ppm >&"$second"
-    until [ "$(head -qc 2 out/.gpuimg-*)" = P5 ]; do sleep 0.05; done
+    await 'out/.gpuimg-*-1.tmp'
 
-    exec {first}>&-
-    wait $earlier || status=$?
-    [[ $status == 1 && $(<errors) == *"out/frames: its temporary file was removed"* ]]
-    [ ! -e out/frames ]
+    kill $earlier
+    wait $earlier || true
     exec {second}>&-
     wait $later
     gpuimg convert -g in/plain.ppm | cmp - out/frames
+    [ "$(ls -A out)" = frames ]
 }
 
-@test "runs that write the same files at the same time leave each whole" {
+@test "runs that write the same files at the same time all succeed, and leave each whole" {
     copies 100 "$DATA/rgb.png" many
     gpuimg bitwise not many -o whole/
-    for _ in 1 2 3; do gpuimg bitwise not many -o out/ 3>&- & done
-    wait
-    diff -r whole out
+    for _ in {1..5}; do
+        seq 3 | xargs -P 3 -I {} gpuimg bitwise not many -o out/
+        diff -r whole out
+    done
 }
 
 @test "-U redoes an output that a power cut has left empty" {

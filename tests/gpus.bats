@@ -66,6 +66,12 @@ same_on_all() {
     [ "$(echo out/*)" = "out/palette.png out/profile.jpg out/turned-6.jpg" ]
 }
 
+@test "auto leaves a median to the host, which has more room for the frames" {
+    copies 999 "$DATA/photo.jpg" many
+    run -0 gpuimg convert -r 8x8 many : stack median -D auto -v -o median.png
+    [[ $output == *"device: cpu"* ]]
+}
+
 @test "gpu:all shares a batch, with its masks and operands, and writes what one GPU does" {
     copies 24 small.jpg many
     copies 6 "$DATA/rgb.png" many

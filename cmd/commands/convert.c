@@ -58,6 +58,8 @@ static void foresee(const void *params, struct outlook *outlook)
     const gpuimg_convert_params *convert = params;
     outlook->core_ms += 1.3 * count_steps(convert) + (resizes(convert) ? 2.7 : 0);
     outlook->two_level = thresholds(convert) || (outlook->two_level && !resizes(convert));
+    if (convert->channels || convert->grey)
+        outlook->has_alpha = convert->channels == 4;
     if (convert->type)
         outlook->type = convert->type;
 }

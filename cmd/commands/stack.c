@@ -31,6 +31,7 @@ static void foresee(const void *params, struct outlook *outlook)
 {
     const gpuimg_stack_params *stack = params;
     outlook->core_ms += 6;
+    outlook->keeps_frames = stack->op == GPUIMG_STACK_MEDIAN;
     outlook->two_level &= stack->op == GPUIMG_STACK_MIN || stack->op == GPUIMG_STACK_MAX;
     if (stack->type)
         outlook->type = stack->type;

@@ -1,4 +1,15 @@
-/* A quotient is scaled first, so that 255 * 1 / 6 is a tie as it should be. NaN sorts last. */
+/* NaN sorts last. */
+GI_INLINE real REAL(gi_lesser)(real a, real b)
+{
+    return b < a || a != a ? b : a;
+}
+
+GI_INLINE real REAL(gi_greater)(real a, real b)
+{
+    return b > a || b != b ? b : a;
+}
+
+/* A quotient is scaled first, so that 255 * 1 / 6 is a tie as it should be. */
 GI_INLINE real REAL(gi_blend_samples)(enum gi_blend_op op, real amount, real a, real b)
 {
     switch (op) {
@@ -13,9 +24,9 @@ GI_INLINE real REAL(gi_blend_samples)(enum gi_blend_op op, real amount, real a, 
     case GI_QUOTIENT:
         return b == 0 ? 0 : amount * a / b;
     case GI_LESSER:
-        return amount * (b < a || a != a ? b : a);
+        return amount * REAL(gi_lesser)(a, b);
     case GI_GREATER:
-        return amount * (b > a || b != b ? b : a);
+        return amount * REAL(gi_greater)(a, b);
     case GI_MAGNITUDE:
         return MATH(sqrt)(MATH(fma)(a, a, b * b));
     default:

@@ -6,7 +6,7 @@
 #ifndef GI_MOMENTS_H
 #define GI_MOMENTS_H
 
-#include "image.h"
+#include "blend.h"
 
 GI_BEGIN_C
 
@@ -25,23 +25,12 @@ struct gi_slot {
     double pivot, offsets, squares; /* the last two are sums about the first */
 };
 
-/* NaN sorts last. */
-GI_INLINE double gi_lesser(double a, double b)
-{
-    return b < a || a != a ? b : a;
-}
-
-GI_INLINE double gi_greater(double a, double b)
-{
-    return b > a || b != b ? b : a;
-}
-
 GI_INLINE struct gi_slot gi_add_to_slot(struct gi_slot slot, double x)
 {
     const bool is_first = slot.count == 0;
     slot.pivot = is_first ? x : slot.pivot;
-    slot.min = is_first ? x : gi_lesser(slot.min, x);
-    slot.max = is_first ? x : gi_greater(slot.max, x);
+    slot.min = is_first ? x : gi_lesser_f64(slot.min, x);
+    slot.max = is_first ? x : gi_greater_f64(slot.max, x);
     slot.count += 1;
     slot.sum += x;
     slot.offsets += x - slot.pivot;
@@ -68,8 +57,8 @@ GI_INLINE struct gi_moments gi_merge_moments(struct gi_moments a, struct gi_mome
                               a.pivot,
                               a.offset + step,
                               a.squares + b.squares + gap * step * a.count,
-                              gi_lesser(a.min, b.min),
-                              gi_greater(a.max, b.max)};
+                              gi_lesser_f64(a.min, b.min),
+                              gi_greater_f64(a.max, b.max)};
     return both;
 }
 

@@ -1,7 +1,6 @@
 #include "faults.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -9,10 +8,21 @@ SETTING(FAIL_WRITE)
 SETTING(FAIL_CLOSE)
 SETTING(KILL_AT_WRITE)
 
+enum { MOST_FILES = 1024 };
+static atomic_bool is_unflushed[MOST_FILES];
+static _Thread_local int duplicated = -1, twin = -1;
+
+WRAP(int, dup)(int fd)
+{
+    duplicated = fd;
+    return twin = REAL(dup)(fd);
+}
+
 WRAP(ssize_t, write)(int fd, const void *data, size_t size)
 {
     static atomic_long writes;
     long number = ++writes;
+    is_unflushed[fd % MOST_FILES] = true;
     if (injected(FAIL_WRITE && number > FAIL_WRITE)) {
         errno = ENOSPC;
         return -1;
@@ -23,11 +33,13 @@ WRAP(ssize_t, write)(int fd, const void *data, size_t size)
     return count;
 }
 
+/* As on NFS, the first close of any of a file's descriptors flushes it. */
 WRAP(int, close)(int fd)
 {
     static atomic_long files;
-    bool fails = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_WRONLY && injected(++files == FAIL_CLOSE);
-    if (!fails)
+    const int written_through = fd == twin ? duplicated : fd;
+    twin = -1;
+    if (!atomic_exchange(&is_unflushed[written_through % MOST_FILES], false) || !injected(++files == FAIL_CLOSE))
         return REAL(close)(fd);
     int emptied = ftruncate(fd, 0);
     REAL(close)(fd);

@@ -3,6 +3,7 @@
 #include "faults.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 SETTING(FAIL_ALLOCATION)
@@ -22,14 +23,44 @@ void *NEXT(calloc)(size_t count, size_t size);
 void *NEXT(realloc)(void *data, size_t size);
 void *NEXT(memalign)(size_t alignment, size_t size);
 
-static bool is_armed;
+/* Only in gpuimg's own threads, once they run: CUDA before main, and a sanitizer before each thread, do not check what
+ * they allocate. */
+static _Thread_local bool is_armed;
 
-/* Before main, CUDA registers its kernels, and does not check what it allocates for them. */
 int main(int argc, char **argv);
 WRAP(int, main)(int argc, char **argv)
 {
     is_armed = FAIL_ALLOCATION || FAIL_ALLOCATIONS;
     return REAL(main)(argc, argv);
+}
+
+struct start {
+    void *(*function)(void *), *argument;
+};
+
+static void *start_armed(void *argument)
+{
+    struct start start = *(struct start *)argument;
+    free(argument);
+    is_armed = true;
+    return start.function(start.argument);
+}
+
+WRAP(int, pthread_create)
+(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *), void *argument)
+{
+    if (!is_armed)
+        return REAL(pthread_create)(thread, attributes, function, argument);
+    struct start *start = malloc(sizeof *start);
+    if (!start)
+        return EAGAIN;
+    *start = (struct start){function, argument};
+    is_armed = false;
+    int error = REAL(pthread_create)(thread, attributes, start_armed, start);
+    is_armed = true;
+    if (error)
+        free(start);
+    return error;
 }
 
 UNSANITIZED static bool fails(void)
