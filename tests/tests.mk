@@ -7,7 +7,7 @@ COMPUTE_SANITIZER ?= $(firstword $(wildcard $(CUDA_HOME)/bin/compute-sanitizer) 
 LINTERS := lint-format lint-tidy lint-shell lint-man lint-python
 .PHONY: test check-gpu golden lint typecheck $(LINTERS)
 
-TEST_PROGRAMS := $(BUILD)/gpuimg $(BUILD)/gpuimg-faulty $(BUILD)/python3
+TEST_PROGRAMS := $(BUILD)/gpuimg $(BUILD)/gpuimg-faulty $(BUILD)/completion-table $(BUILD)/python3
 
 # The build directory leads the tests' PATH. A python3 from pyenv or conda does not see the system's numpy.
 $(BUILD)/python3: | $(BUILD)/flags
@@ -56,4 +56,4 @@ lint-python: $(VENV)/installed
 	@$(VENV)/bin/ruff format --no-cache --check tests
 
 typecheck: $(VENV)/installed ## check the types of the Python programs
-	$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy tests/golden tests/properties $(wildcard tests/bench/*.py)
+	$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy tests/golden tests/properties tests/manual.py $(wildcard tests/bench/*.py)
