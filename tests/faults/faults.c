@@ -1,5 +1,6 @@
 #include "faults.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,10 +10,16 @@ long read_setting(const char *name)
     return text ? strtol(text, NULL, 10) : 0;
 }
 
+static void announce(void)
+{
+    fputs("fault injected\n", stderr);
+}
+
 bool injected(bool strikes)
 {
-    static atomic_flag is_announced = ATOMIC_FLAG_INIT;
-    if (strikes && !atomic_flag_test_and_set(&is_announced))
-        fputs("fault injected\n", stderr);
+    static pthread_once_t once =
+        PTHREAD_ONCE_INIT; /* which also holds back a thread that would exit before it is said */
+    if (strikes)
+        pthread_once(&once, announce);
     return strikes;
 }

@@ -63,7 +63,7 @@ class Job:
                 assert content == self.files[name], f"{name} is wrong"
 
     def check_whole(self, done):
-        assert done.returncode == 0
+        assert done.returncode == 0, f"status {done.returncode}: {done.stderr}"
         self.check_files()
         assert outputs().keys() == self.files.keys(), "outputs are missing"
         assert done.stdout == self.unbroken.stdout, "stdout is wrong"
