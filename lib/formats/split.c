@@ -4,7 +4,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { READ_SIZE = 256 }; /* so that small inputs move the buffer and take it with them */
+#else
 enum { READ_SIZE = 1 << 18 };
+#endif
 
 struct gpuimg_splitter {
     struct gi_source pending; /* the part of `buffer` not yet given out; first, so that it leads here */

@@ -1,0 +1,38 @@
+# libFuzzer targets for the parsers, under ASan and UBSan. They need clang and its runtime libraries.
+
+.PHONY: fuzzers fuzz check-fuzz
+
+FUZZ_CC ?= clang
+FUZZERS ?= pnm npy exif kernel keypoints split jpeg png
+SECONDS ?= 600
+
+fuzzers:
+	+$(MAKE) --no-print-directory FUZZING=1 BUILD=$(BUILD)/fuzz NVCC= CC='$(FUZZ_CC)' \
+		$(addprefix $(BUILD)/fuzz/fuzz-,$(FUZZERS)) $(BUILD)/fuzz/seeds
+
+fuzz: fuzzers ## fuzz each parser, or those in FUZZERS, for SECONDS (600); the corpus grows in build/fuzz
+	@tests/fuzz/run $(BUILD)/fuzz $(SECONDS) $(FUZZERS)
+
+check-fuzz: fuzzers ## fuzz each parser briefly, with the same inputs every time
+	@tests/fuzz/run $(BUILD)/fuzz check $(FUZZERS)
+
+ifdef FUZZING
+override CFLAGS := -O2 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+# GCC's name for a build with ASan, in which a context must not recycle its blocks. clang 14 does not define it.
+ALL_CPPFLAGS += -D__SANITIZE_ADDRESS__=1
+ALL_CPPFLAGS += -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+
+FUZZED_SOURCES := $(wildcard lib/*.c lib/formats/*.c) lib/cpu/row.c lib/cpu/parallel.c
+.SECONDARY:
+
+$(BUILD)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c $(FUZZED_SOURCES))
+	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+
+$(BUILD)/fuzz-jpeg: $(call objects,tests/fuzz/jpeg_host.c tests/fuzz/jpeg_mutator.c tests/fuzz/starve.c)
+$(BUILD)/fuzz-png: $(call objects,tests/fuzz/png_mutator.c tests/fuzz/starve.c)
+$(BUILD)/fuzz-png: private LDFLAGS += -Wl,--wrap=gi_png_read_plain
+
+$(BUILD)/seeds: tests/fuzz/seeds.py
+	rm -rf $@
+	python3 $< tests/data $@
+endif

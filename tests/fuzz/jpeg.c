@@ -1,0 +1,18 @@
+/* JPEG: a file that our scan decoder takes, libjpeg-turbo reads too, and to the same pixels. */
+#include "jpeg_host.h"
+
+void fuzz(gpuimg_ctx *cx, gpuimg_bytes input)
+{
+    if (format_of(input) != GPUIMG_JPEG)
+        return;
+    const gpuimg_decoding by_libjpeg = decode_checked(cx, input);
+    gpuimg_decoding ours = {.file = input};
+    if (decode_in_pieces(cx, &ours)) {
+        REQUIRE(!by_libjpeg.status && same_image(&ours.image, &by_libjpeg.image));
+        REQUIRE(!by_libjpeg.profile.size || same_bytes(ours.profile, by_libjpeg.profile));
+    }
+    if (by_libjpeg.status)
+        return;
+    require_starved_decoding(cx, &by_libjpeg);
+    require_starved_encoding(cx, &by_libjpeg);
+}
