@@ -92,7 +92,8 @@ int gi_set_shape(gpuimg_ctx *cx, uint64_t width, uint64_t height, uint64_t chann
 
 /* The CRC-32 of PNG and gzip, continued from `crc`, which starts as 0. `data` is not NULL. */
 uint32_t gi_crc32(uint32_t crc, const void *data, size_t size);
-/* Whether `stream` is one zlib stream of exactly `size` bytes, with the right checksum and nothing after it. */
+/* Whether `stream` is one zlib stream of exactly `size` bytes, with the right checksum and nothing after it.
+ * libdeflate takes a few irregular codes that zlib refuses. */
 bool gi_inflate(gpuimg_bytes stream, void *to, size_t size);
 
 /* exif.c. Orientations are EXIF's, 1 to 8. */

@@ -12,6 +12,18 @@ bool __wrap_gi_png_read_plain(gpuimg_ctx *cx, const uint8_t *chunk, gpuimg_image
     return !libpng_alone && __real_gi_png_read_plain(cx, chunk, image);
 }
 
+/* libdeflate lets reserved symbols and surplus code lengths pass, and zlib does not. The checksum must still hold. */
+static bool only_zlib_minds(const char *message)
+{
+    static const char *const faults[] = {"too many length or distance symbols", "invalid bit length repeat",
+                                         "invalid code lengths set", "invalid literal/length code",
+                                         "invalid distance code"};
+    for (size_t i = 0; i < GI_COUNT(faults); i++)
+        if (strstr(message, faults[i]))
+            return true;
+    return false;
+}
+
 void fuzz(gpuimg_ctx *cx, gpuimg_bytes input)
 {
     if (format_of(input) != GPUIMG_PNG)
@@ -21,6 +33,8 @@ void fuzz(gpuimg_ctx *cx, gpuimg_bytes input)
     libpng_alone = true;
     gpuimg_decode(cx, &by_libpng, 1);
     libpng_alone = false;
+    if (!ours.status && by_libpng.status && only_zlib_minds(by_libpng.message))
+        return;
     REQUIRE(ours.status == by_libpng.status);
     if (ours.status)
         return;
