@@ -35,9 +35,8 @@ uint32_t draw(uint32_t *state, uint32_t count);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
 
-/* starve.c. Each refuses one allocation, which may be inside a library, and requires GPUIMG_NOMEM or the usual result.
- */
-void require_starved_decoding(gpuimg_ctx *cx, const gpuimg_decoding *usual);
-void require_starved_encoding(gpuimg_ctx *cx, const gpuimg_decoding *picture);
+/* starve.c. Reads a sound file and writes it again, with each allocation refused in turn, those inside libraries too.
+ * Requires GPUIMG_NOMEM or the usual result. */
+void starve(gpuimg_ctx *cx, const gpuimg_decoding *usual);
 
 #endif

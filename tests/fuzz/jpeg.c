@@ -11,8 +11,6 @@ void fuzz(gpuimg_ctx *cx, gpuimg_bytes input)
         REQUIRE(!by_libjpeg.status && same_image(&ours.image, &by_libjpeg.image));
         REQUIRE(!by_libjpeg.profile.size || same_bytes(ours.profile, by_libjpeg.profile));
     }
-    if (by_libjpeg.status)
-        return;
-    require_starved_decoding(cx, &by_libjpeg);
-    require_starved_encoding(cx, &by_libjpeg);
+    if (!by_libjpeg.status)
+        starve(cx, &by_libjpeg);
 }

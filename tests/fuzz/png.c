@@ -40,6 +40,5 @@ void fuzz(gpuimg_ctx *cx, gpuimg_bytes input)
         return;
     REQUIRE(same_picture(&ours, &by_libpng));
     require_round_trip(cx, &ours.image, GPUIMG_PNG);
-    require_starved_decoding(cx, &ours);
-    require_starved_encoding(cx, &ours);
+    starve(cx, &ours);
 }

@@ -7,8 +7,6 @@
 /* The loader calls malloc before the sanitizers are ready. */
 #define UNCHECKED __attribute__((no_sanitize("address", "undefined", "coverage")))
 
-enum { MOST_ALLOCATIONS = 16 };
-
 void *__interceptor_malloc(size_t size);
 int __interceptor_posix_memalign(void **memory, size_t alignment, size_t size);
 
@@ -31,25 +29,48 @@ UNCHECKED int posix_memalign(void **memptr, size_t alignment, size_t size)
 }
 #pragma GCC visibility pop
 
-void require_starved_decoding(gpuimg_ctx *cx, const gpuimg_decoding *usual)
+/* Whether the allocation that was to be refused came. */
+static bool end_countdown(void)
 {
-    gpuimg_decoding job = {.file = usual->file};
-    countdown = 1 + hash_of(usual->file) % MOST_ALLOCATIONS;
-    gpuimg_decode(cx, &job, 1);
+    const bool came = !countdown;
     countdown = 0;
-    REQUIRE(job.status == GPUIMG_NOMEM ? *job.message != '\0' : same_picture(&job, usual));
+    return came;
 }
 
-void require_starved_encoding(gpuimg_ctx *cx, const gpuimg_decoding *picture)
+static void starve_decoding(gpuimg_ctx *cx, const gpuimg_decoding *usual)
+{
+    uint32_t nth = 0;
+    for (bool starved = true; starved;) {
+        gpuimg_decoding job = {.file = usual->file};
+        countdown = ++nth;
+        gpuimg_decode(cx, &job, 1);
+        starved = end_countdown();
+        REQUIRE(job.status == GPUIMG_NOMEM ? starved && *job.message : same_picture(&job, usual));
+    }
+}
+
+static void starve_encoding(gpuimg_ctx *cx, const gpuimg_decoding *picture)
 {
     gpuimg_encoding usual = gpuimg_encoding_defaults();
     usual.image = picture->image;
     usual.profile = picture->profile;
     usual.format = picture->format;
-    gpuimg_encoding job = usual;
     REQUIRE(!gpuimg_encode(cx, &usual, 1));
-    countdown = 1 + hash_of(picture->file) % MOST_ALLOCATIONS;
-    gpuimg_encode(cx, &job, 1);
-    countdown = 0;
-    REQUIRE(job.status == GPUIMG_NOMEM ? *job.message != '\0' : same_bytes(job.file, usual.file));
+    uint32_t nth = 0;
+    for (bool starved = true; starved;) {
+        gpuimg_encoding job = usual;
+        countdown = ++nth;
+        gpuimg_encode(cx, &job, 1);
+        starved = end_countdown();
+        REQUIRE(job.status == GPUIMG_NOMEM ? starved && *job.message : same_bytes(job.file, usual.file));
+    }
+}
+
+void starve(gpuimg_ctx *cx, const gpuimg_decoding *usual)
+{
+    /* This takes dozens of runs, so most files are spared unless they have a profile to lose. */
+    if (!usual->profile.size && hash_of(usual->file) % 32)
+        return;
+    starve_decoding(cx, usual);
+    starve_encoding(cx, usual);
 }
