@@ -30,7 +30,7 @@ $(BUILD)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c $(FUZZED_SOURCE
 
 $(BUILD)/fuzz-jpeg: $(call objects,tests/fuzz/jpeg_host.c tests/fuzz/jpeg_mutator.c tests/fuzz/starve.c)
 $(BUILD)/fuzz-png: $(call objects,tests/fuzz/png_mutator.c tests/fuzz/starve.c)
-$(BUILD)/fuzz-png: private LDFLAGS += -Wl,--wrap=gi_png_read_plain
+$(BUILD)/fuzz-png: private ALL_LDLIBS += -Wl,--wrap=gi_png_read_plain
 
 $(BUILD)/seeds: tests/fuzz/seeds.py
 	rm -rf $@
