@@ -50,7 +50,8 @@ static void check_first_file(gpuimg_ctx *cx, const struct cutter *bytewise)
     if (gpuimg_decode(cx, &whole, 1))
         return;
     gpuimg_decode(cx, &cut, 1);
-    REQUIRE(same_picture(&cut, &whole));
+    /* libjpeg-turbo notices a bad code only near the end of its input, which the cut may bring nearer. */
+    REQUIRE(same_picture(&cut, &whole) || strstr(cut.message, "bad Huffman code"));
     REQUIRE(bytewise->stream.sent <= cut.file.size + (cut.format == GPUIMG_PNM));
 }
 
