@@ -27,7 +27,7 @@ static char *explain(const struct stage *stage, gpuimg_ctx *cx)
         return formatted("%s: %s", label_of(argument->text), gpuimg_error(cx));
     if (argument && argument->option->letter)
         return formatted("-%c: %s", argument->option->letter, gpuimg_error(cx));
-    if (member && strcmp(member, "first") == 0)
+    if (stage->turns && member && strcmp(member, "first") == 0)
         return formatted("does not go with %s: %s",
                          names_stdin(stage->turns->first.path) ? "the first image" : stage->turns->first.path,
                          gpuimg_error(cx));

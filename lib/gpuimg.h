@@ -568,9 +568,9 @@ int gpuimg_fft_check(gpuimg_ctx *cx, const gpuimg_fft_params *params);
 /* Transforms each channel but alpha. A stack is one batch. */
 int gpuimg_fft(gpuimg_ctx *cx, const gpuimg_fft_params *params, const gpuimg_image *in, gpuimg_image *out);
 
-/* Stacking, phase correlation and tracking follow a sequence of frames of one size. Their state is memory of the context
- * that opened them: use them through that context, one thread at a time, and close them before it is reset.
- * A frame that is refused leaves the state as it was. */
+/* Stacking, phase correlation and tracking follow a sequence of frames of one size. Their state is memory of the
+ * context that opened them: use them through that context, one thread at a time, and close them before it is reset. A
+ * frame that is refused leaves the state as it was. */
 
 typedef enum gpuimg_stack_op {
     GPUIMG_STACK_MEAN,

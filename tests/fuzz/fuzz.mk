@@ -3,7 +3,7 @@
 .PHONY: fuzzers fuzz check-fuzz
 
 FUZZ_CC ?= clang
-FUZZERS ?= pnm npy exif kernel keypoints split jpeg png
+FUZZERS ?= pnm npy exif kernel keypoints homography split jpeg png
 SECONDS ?= 600
 
 fuzzers:

@@ -61,6 +61,11 @@ def kernel() -> Iterator[bytes]:
     yield b"0.1234567890123456789;9007199254740993\r#DIV/0!;1e999"
 
 
+def homography() -> Iterator[bytes]:
+    yield from stored("matches/*.txt")
+    yield b"\xef\xbb\xbf#;gpuimg;matches;1\r\n# homography,12,1e-3,-0,.5,0,1,0,0,0,1,,\r\n# homography 1 none"
+
+
 def keypoints() -> Iterator[bytes]:
     yield from stored("keypoints/*", "matches/*.kp")
     yield b"# gpuimg keypoints 1\n# detector=surf descriptor=f32x2 width=9 height=7\n1.5,2,3,-1,1e-7,0,1,.25,-3e20\n"
@@ -99,7 +104,7 @@ def split() -> Iterator[bytes]:
         yield file + junk[i % 3] + files[i - 4]
 
 
-for target in pnm, npy, exif, kernel, keypoints, split, jpeg, png:
+for target in pnm, npy, exif, kernel, homography, keypoints, split, jpeg, png:
     directory = OUT / target.__name__
     directory.mkdir(parents=True)
     for number, seed in enumerate(target()):
