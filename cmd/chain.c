@@ -168,8 +168,8 @@ static int run_on_state(const struct stage *stage, int device, struct flow *flow
     int status = device == gpuimg_device(turns->cx) ? GPUIMG_OK : gpuimg_use_gpu(turns->cx, device);
     flow->state = turns->state;
     if (!status)
-        status = flow->source.is_gathered ? command->finish(turns->cx, flow->state, &flow->out.image)
-                                          : command->run(turns->cx, stage->params, flow);
+        status = command->finish && flow->source.is_gathered ? command->finish(turns->cx, flow->state, &flow->out.image)
+                                                             : command->run(turns->cx, stage->params, flow);
     explained(status, stage, turns->cx, why);
     if (flow->state && !turns->state) {
         turns->first = flow->source;

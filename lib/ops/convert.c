@@ -164,7 +164,7 @@ static int convert(gpuimg_ctx *cx, const gpuimg_convert_params *params, const gp
     GI_TRY(gi_check_picture(cx, source));
     GI_TRY(crops(&params->crop) ? crop_image(cx, &params->crop, source, image) : gi_input(cx, source, image));
     for (step *const *take = steps; *take; take++) {
-        gpuimg_image next;
+        gpuimg_image next = {0};
         GI_TRY((*take)(cx, params, image, &next));
         if (image->data != source->data && image->data != next.data)
             gpuimg_free(cx, image->data);

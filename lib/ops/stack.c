@@ -8,8 +8,8 @@ struct gpuimg_stacker {
     gpuimg_stack_params params;
     gpuimg_image shape; /* of the frames */
     int count;
-    gpuimg_image state; /* for the median, the newest frame's keys */
-    const void **frames;
+    gpuimg_image state;  /* for the median, the newest frame's keys */
+    const void **frames; /* for the median alone */
     int capacity;
 };
 
@@ -68,15 +68,14 @@ int gpuimg_stack_next(gpuimg_ctx *cx, gpuimg_stacker *stacker, const gpuimg_imag
                           first->height, first->channels, gpuimg_type_name(first->type));
     if (stacker->count == INT32_MAX)
         return gi_fail(cx, GPUIMG_INPUT, "a stack has at most 2^31 - 1 frames; stack them in parts");
-    const bool keeps_frames = stacker->params.op == GPUIMG_STACK_MEDIAN;
-    if (keeps_frames)
+    if (stacker->params.op == GPUIMG_STACK_MEDIAN)
         GI_TRY(make_room(cx, stacker));
     gpuimg_image kept = {0};
     gi_mark mark = gi_begin(cx);
     GI_TRY(gi_release_all_but(cx, mark, take_frame(cx, stacker, frame, &kept), &kept));
     if (kept.data)
         stacker->state = kept;
-    if (keeps_frames)
+    if (stacker->frames)
         stacker->frames[stacker->count] = kept.data;
     stacker->count++;
     return GPUIMG_OK;

@@ -80,14 +80,14 @@ EXPORTED void *malloc(size_t size)
     return fails() ? NULL : NEXT(malloc)(size);
 }
 
-EXPORTED void *calloc(size_t count, size_t size)
+EXPORTED void *calloc(size_t nmemb, size_t size)
 {
-    return fails() ? NULL : NEXT(calloc)(count, size);
+    return fails() ? NULL : NEXT(calloc)(nmemb, size);
 }
 
-EXPORTED void *realloc(void *data, size_t size)
+EXPORTED void *realloc(void *ptr, size_t size)
 {
-    return fails() ? NULL : NEXT(realloc)(data, size);
+    return fails() ? NULL : NEXT(realloc)(ptr, size);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
@@ -95,10 +95,10 @@ EXPORTED void *aligned_alloc(size_t alignment, size_t size)
     return fails() ? NULL : NEXT(memalign)(alignment, size);
 }
 
-EXPORTED int posix_memalign(void **data, size_t alignment, size_t size)
+EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     void *block = aligned_alloc(alignment, size);
     if (block)
-        *data = block;
+        *memptr = block;
     return block ? 0 : ENOMEM;
 }
