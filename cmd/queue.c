@@ -150,14 +150,6 @@ bool queue_draw(struct queue *queue, struct item *item, size_t bytes, bool wait)
     return granted;
 }
 
-size_t queue_drawn(struct queue *queue)
-{
-    pthread_mutex_lock(&queue->lock);
-    size_t drawn = queue->drawn;
-    pthread_mutex_unlock(&queue->lock);
-    return drawn;
-}
-
 void queue_lower_budget(struct queue *queue, size_t bytes)
 {
     pthread_mutex_lock(&queue->lock);

@@ -13,8 +13,8 @@ struct queue {
     struct item *ring;
     size_t capacity;
     size_t added, taken, committed; /* the items so far */
-    _Atomic size_t budget;          /* bytes */
-    size_t ceiling, drawn;
+    _Atomic size_t budget, drawn;   /* bytes; these two may be read without the lock */
+    size_t ceiling;
     size_t read_ahead; /* bytes of stdin in items not yet taken */
     bool is_closed, is_stopped, is_committing;
     void (*commit)(void *owner, struct item *item);
@@ -41,7 +41,6 @@ size_t queue_length(struct queue *queue);
 /* Draws on the budget until the item is finished. The oldest item is never refused, so a thread that holds no other
  * item can wait without deadlock, and memory stays within the budget plus one item. */
 bool queue_draw(struct queue *queue, struct item *item, size_t bytes, bool wait);
-size_t queue_drawn(struct queue *queue);
 /* Lower the budget for good, or for a while: it then doubles about every 700 items, in case memory has come free. */
 void queue_lower_ceiling(struct queue *queue, size_t bytes);
 void queue_lower_budget(struct queue *queue, size_t bytes);

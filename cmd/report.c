@@ -64,6 +64,18 @@ char *escaped(const char *text)
     return result;
 }
 
+char *row_about(const char *path, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *columns = formatted_list(format, arguments), *name = escaped(path),
+         *row = formatted("%s %s\n", columns, name);
+    va_end(arguments);
+    free(columns);
+    free(name);
+    return row;
+}
+
 __attribute__((format(printf, 1, 0))) static void report_list(const char *format, va_list arguments)
 {
     char *text = formatted_list(format, arguments), *line = escaped(text);

@@ -25,6 +25,8 @@ void *duplicate(const void *data, size_t size);
 /* These two return a string to free. */
 PRINTF_LIKE char *formatted(const char *format, ...);
 char *escaped(const char *text);
+/* A row of a table, to free: the columns, and last the file's name. */
+__attribute__((format(printf, 2, 3))) char *row_about(const char *path, const char *format, ...);
 /* For printing: what lies below is noise, and a zero has no sign. */
 double to_thousandths(double value);
 

@@ -200,7 +200,7 @@ static void finish_run(struct worker *worker)
 {
     struct task *end = worker->run + worker->run_length;
     compute(worker, worker->run, worker->run_length);
-    size_t under_way = queue_drawn(worker->crew->queue);
+    size_t under_way = worker->crew->queue->drawn;
     for (struct task *task = worker->run; task < end; task++) {
         if (deserves_retry(worker->crew, task))
             continue;

@@ -1,15 +1,11 @@
 #include "../command.h"
 #include "../report.h"
 
-#include <stdlib.h>
-
 static int run(UNUSED gpuimg_ctx *cx, UNUSED const void *params, struct flow *flow)
 {
     const gpuimg_image *image = &flow->in.image;
-    char *path = escaped(flow->source.path);
-    flow->out.text = formatted("%d %d %d %s %s %s\n", image->width, image->height, image->channels,
-                               gpuimg_type_name(image->type), gpuimg_format_name(flow->source.format), path);
-    free(path);
+    flow->out.text = row_about(flow->source.path, "%d %d %d %s %s", image->width, image->height, image->channels,
+                               gpuimg_type_name(image->type), gpuimg_format_name(flow->source.format));
     return GPUIMG_OK;
 }
 

@@ -1,7 +1,6 @@
 #include "../command.h"
 #include "../report.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct register_options {
@@ -62,11 +61,10 @@ static int apply(gpuimg_ctx *cx, const void *params, struct flow *flow)
         warp.border = GPUIMG_REPLICATE;
         return gpuimg_warp(cx, &warp, &flow->in.image, &flow->out.image);
     }
-    char *path = escaped(flow->source.path);
-    flow->out.text = flow->source.number ? formatted("%.13g %.13g %.13g %s\n", shift[0], shift[1],
-                                                     to_thousandths(flow->shift.response), path)
-                                         : must(strdup(""));
-    free(path);
+    const double response = to_thousandths(flow->shift.response);
+    flow->out.text = flow->source.number
+                         ? row_about(flow->source.path, "%.13g %.13g %.13g", shift[0], shift[1], response)
+                         : must(strdup(""));
     return GPUIMG_OK;
 }
 

@@ -1,8 +1,6 @@
 #include "../command.h"
 #include "../report.h"
 
-#include <stdlib.h>
-
 static const struct option_spec options[] = {
     {'m', MASK, "MASK", MEMBER(gpuimg_stats_params, mask), "count only where this image is not zero"},
     {0},
@@ -24,11 +22,9 @@ static int run(gpuimg_ctx *cx, const void *params, struct flow *flow)
     int status = gpuimg_stats(cx, params, &flow->in.image, &found);
     if (status)
         return status;
-    char *path = escaped(flow->source.path);
-    flow->out.text =
-        formatted("%.10g %.10g %.10g %.10g %s\n", found.min + 0.0, found.max + 0.0, found.mean + 0.0, /* never -0 */
-                  found.stddev, path);
-    free(path);
+    /* Adding 0 takes the sign from a zero. */
+    flow->out.text = row_about(flow->source.path, "%.10g %.10g %.10g %.10g", found.min + 0.0, found.max + 0.0,
+                               found.mean + 0.0, found.stddev);
     return GPUIMG_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "blend.h"
 #include "checks.h"
 #include "compose.h"
+#include "constant.h"
 #include "reframe.h"
 
 #include <float.h>

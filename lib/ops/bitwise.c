@@ -1,6 +1,6 @@
 #include "bitwise.h"
 #include "checks.h"
-#include "cpu/cpu.h"
+#include "constant.h"
 #include "grey.h"
 
 #include <float.h>
@@ -50,16 +50,11 @@ static int check_constant(gpuimg_ctx *cx, gpuimg_numbers constant, const gpuimg_
 /* With no values, every bit is set. */
 static int make_pattern(gpuimg_ctx *cx, gpuimg_numbers constant, const gpuimg_image *in, gpuimg_image *pattern)
 {
-    size_t pixel_size = gi_pixel_size(in), size = GI_PATTERN_PIXELS * pixel_size;
-    char *bytes = gpuimg_malloc(cx, size);
-    if (!bytes)
-        return cx->status;
-    memset(bytes, 0xFF, pixel_size);
-    for (int c = 0; c < in->channels && constant.count; c++)
-        gi_store_row_f64(bytes + (size_t)c * gi_type_size(in->type), in->type, &constant.values[c % constant.count], 1);
-    gi_extend_row(bytes, 1, pixel_size, 0, GI_PATTERN_PIXELS - 1, GPUIMG_REPLICATE);
-    *pattern = (gpuimg_image){.data = (void *)gi_table(cx, NULL, bytes, size, size), .height = in->height};
-    return pattern->data ? GPUIMG_OK : cx->status;
+    gpuimg_image like = {.width = GI_PATTERN_PIXELS, .height = in->height, .channels = in->channels};
+    if (constant.count)
+        return gi_constant_image(cx, constant, &like, in->type, pattern);
+    like.channels = gi_pixel_size(in);
+    return gi_constant_image(cx, (gpuimg_numbers){&(double){UINT8_MAX}, 1}, &like, GPUIMG_U8, pattern);
 }
 
 static int bitwise(gpuimg_ctx *cx, const gpuimg_bitwise_params *params, const gpuimg_image *source, gpuimg_image *out)

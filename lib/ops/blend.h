@@ -37,9 +37,5 @@ int gi_blend_gpu(gpuimg_ctx *cx, struct gi_blending plan, const gpuimg_image *a,
                  const gpuimg_image *out);
 #define gi_blend(cx, ...) GI_PICK(cx, gi_blend_cpu, gi_blend_gpu)(cx, __VA_ARGS__)
 
-/* An image of the shape of `like` with `values` in its channels, repeated if they are fewer. It is one cached row. */
-int gi_constant_image(gpuimg_ctx *cx, gpuimg_numbers values, const gpuimg_image *like, gpuimg_type type,
-                      gpuimg_image *out);
-
 GI_END_C
 #endif

@@ -170,8 +170,7 @@ static int convert(gpuimg_ctx *cx, const gpuimg_convert_params *params, const gp
             gpuimg_free(cx, image->data);
         *image = next;
     }
-    const gpuimg_image result = *image;
-    return result.data == source->data ? gpuimg_copy(cx, &result, cx->device, image) : GPUIMG_OK;
+    return image->data == source->data ? gpuimg_copy(cx, image, cx->device, image) : GPUIMG_OK;
 }
 
 int gpuimg_convert(gpuimg_ctx *cx, const gpuimg_convert_params *params, const gpuimg_image *in, gpuimg_image *out)

@@ -1,4 +1,4 @@
-#include "blend.h"
+#include "constant.h"
 #include "cpu/cpu.h"
 
 struct row_key {
