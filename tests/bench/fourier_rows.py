@@ -1,0 +1,69 @@
+"""Rows that time the Fourier transform, and what is built on it."""
+
+import importlib.util
+import os
+import sys
+import tempfile
+
+from harness import RESIDENT_FRAMES, Bench, Result, Rows, Target, run
+
+FFT_SIDE = 4096
+SIZES = 200
+LARGEST = (800, 600)
+
+
+def fft_gpu(bench: Bench, mode: str) -> Result:
+    bench.require_device("gpu")
+    ours, peer = map(float, run(bench.fft, mode, str(FFT_SIDE)).output.split())
+    return Result(f"{ours:.1f} us, {FFT_SIDE} squared", f"bare cuFFT {peer:.1f} us", ours / peer)
+
+
+def fft_cpu(bench: Bench) -> Result:
+    bench.require_command("fft")
+    ours = float(run(bench.fft, "cpu", str(FFT_SIDE)).output) / 1e3
+    text = f"{ours:.1f} ms, {FFT_SIDE} squared"
+    if not importlib.util.find_spec("numpy"):
+        return Result(text, "skipped: the peer needs numpy")
+    setup = f"import numpy, timeit; a = numpy.random.default_rng(0).random(({FFT_SIDE}, {FFT_SIDE}), 'float32')"
+    timing = "print(min(timeit.repeat(lambda: numpy.fft.rfft2(a), number=1, repeat=2)))"
+    peer = float(run(sys.executable, "-c", f"{setup}; {timing}").output) * 1e3
+    return Result(text, f"numpy.fft.rfft2 {peer:.1f} ms", peer / ours)
+
+
+def register_rate(bench: Bench) -> Result:
+    bench.require_device("gpu")
+    rate = float(run(bench.fft, "register", *sorted(bench.corpus(RESIDENT_FRAMES).iterdir())).output)
+    return Result(f"{rate:.0f} frames/s", "(the target is 3000 frames/s)", rate / 3000)
+
+
+def fft_of_many_sizes(bench: Bench) -> Result:
+    bench.require_command("fft")
+    inputs = bench.scratch / "sizes"
+    bench.cut("shrinking", inputs, SIZES, LARGEST)
+
+    def seconds(*device: str) -> float:
+        with tempfile.TemporaryDirectory(dir=bench.scratch) as out:
+            result = run(bench.gpuimg, "fft", "-s", "-F", "pnm", *device, "-o", out, inputs)
+            if len(os.listdir(out)) != SIZES:
+                sys.exit(f"bench.py: fft did not write {SIZES} files")
+        return result.seconds
+
+    auto, cpu = map(min, zip(*[(seconds(), seconds("-D", "cpu")) for _ in range(2)], strict=True))
+    return Result(f"{auto:.2f} s for {SIZES} sizes", f"-D cpu {cpu:.2f} s", cpu / auto)
+
+
+def track_rate(bench: Bench, device: str, target: int) -> Result:
+    bench.require_device(device)
+    rate = float(run(bench.track, *["-c"] * (device == "cpu"), *bench.corpus(1).iterdir()).output)
+    return Result(f"{rate:.0f} frames/s", f"(the target is {target} frames/s)", rate / target)
+
+
+ROWS: Rows = {
+    "fft": (lambda bench: fft_gpu(bench, "gpu"), Target(1.1, at_most=True)),
+    "fft-hann": (lambda bench: fft_gpu(bench, "hann"), Target(1.6, at_most=True)),
+    "fft-cpu": (fft_cpu, Target(3)),
+    "fft-auto": (fft_of_many_sizes, Target(0.95)),  # a tie, but for noise, when auto rightly stays on the CPU
+    "register": (register_rate, Target(1)),
+    "track": (lambda bench: track_rate(bench, "gpu", 3000), Target(1)),
+    "track-cpu": (lambda bench: track_rate(bench, "cpu", 150), Target(1)),
+}
