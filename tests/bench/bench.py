@@ -1,10 +1,10 @@
-"""Time gpuimg's kernels and whole jobs beside their peers, and print one table.
+"""Time gpuimg's kernels and whole jobs beside their peers, print one table, and chart it.
 
 A ratio is gpuimg's speed over its peer's, or over the target's where there is no peer; in the rows on memory it is a
-size over the size it is held against, and against cuFFT a time over its time.
+size over the size it is held against, and against cuFFT or the better device a time over its time.
 """
 
-# A child's peak memory counts from its parent's, so OpenCV and numpy are imported only in other processes.
+# A child's peak memory counts from its parent's, so large modules are imported only in other processes, or last.
 import argparse
 import os
 import platform
@@ -18,12 +18,14 @@ import feature_rows
 import fourier_rows
 import job_rows
 from harness import CORES, ROOT, Bench, Result, Skip, Target
+from report import Measured, draw_chart, print_line, print_row
 
 ROWS = feature_rows.ROWS | fourier_rows.ROWS | job_rows.ROWS
 
 # Names for several rows, and how the names of those rows start
 GROUPS = {
     "jobs": ("",),
+    "auto": ("auto-",),
     "match": ("match-",),
     "codecs": ("codecs-",),
     "fourier": ("fft", "register", "track"),
@@ -31,7 +33,7 @@ GROUPS = {
 }
 
 
-def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, Result, Target | None]]:
+def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[Measured]:
     with subprocess.Popen([str(program), *arguments], stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         for line in process.stdout:
@@ -45,27 +47,12 @@ def kernel_rows(program: Path, arguments: Sequence[str]) -> Iterator[tuple[str, 
         sys.exit(process.returncode)
 
 
-def print_line(name: str, ours: str, peer: str, ratio: str, target: str) -> None:
-    print(f"{name:23} {ours:35} {peer:41} {ratio:>6}  {target}".rstrip(), flush=True)
-
-
-def print_row(name: str, result: Result, target: Target | None) -> None:
-    if not target:
-        print_line(name, result.ours, result.peer, "" if result.ratio is None else f"{result.ratio:.2f}", "")
-        return
-    goal = f"{'<=' if target.at_most else '>='} {target.ratio:g}"
-    if result.ratio is None:
-        print_line(name, result.ours, result.peer, "", goal if result.peer else "")
-    else:
-        verdict = "met" if target.met_by(result.ratio) else "MISSED"
-        print_line(name, result.ours, result.peer, f"{result.ratio:.2f}", f"{goal:7} {verdict}")
-
-
-def print_hardware(gpuimg: Path) -> None:
+def describe_hardware(gpuimg: Path) -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     cpu = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
     devices = subprocess.run([gpuimg, "devices"], capture_output=True, text=True, check=False)
-    print(f"CPU: {cpu}, {CORES} cores\nGPU: {(devices.stdout + devices.stderr).strip()}")
+    gpus = " ".join((devices.stdout + devices.stderr).split())
+    return f"CPU: {cpu}, {CORES} cores\nGPU: {gpus}"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -79,10 +66,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--kernels", type=Path, help="the bench-kernels program")
     parser.add_argument("--nvidia", type=Path, help="the bench-nvidia program")
     parser.add_argument("--photos", type=Path, help="a directory of large JPEGs to cut the inputs from")
-    parser.add_argument(
-        "--files", type=int, default=3000, help="files in the -cpu and memory-files rows (default: %(default)s)"
-    )
+    parser.add_argument("--files", type=int, default=3000, help="files in the shorter jobs (default: %(default)s)")
     parser.add_argument("--scratch", type=Path, default="/dev/shm", help="room for 7 GB (default: %(default)s)")
+    parser.add_argument("--chart", type=Path, default=ROOT / "build/bench.svg")
     parser.add_argument("-v", action="store_true", help="also print the time of every NPP call")
     arguments = parser.parse_args()
     if arguments.files < 1:
@@ -100,31 +86,35 @@ def find_photos(folder: Path | None) -> list[Path]:
     return photos
 
 
-def main() -> None:
-    arguments = parse_arguments()
-    os.environ.pop("GPUIMG_DEVICE", None)
+def measure_rows(arguments: argparse.Namespace, photos: Sequence[Path]) -> Iterator[Measured]:
     names = arguments.rows or ["kernels", "jobs"]
     kernels = [name for name in names if name not in (*ROWS, *GROUPS)]
-    photos = find_photos(arguments.photos)
-    print_hardware(arguments.gpuimg)
-    print(f"Photographs: {len(photos)} from {photos[0].parent}\n")
-    print_line("row", "gpuimg", "peer", "ratio", "target")
-
     if kernels and arguments.kernels:
-        options = ["-v"] * arguments.v + ([] if "kernels" in kernels else kernels)
-        for row in kernel_rows(arguments.kernels, options):
-            print_row(*row)
+        yield from kernel_rows(arguments.kernels, ["-v"] * arguments.v + ([] if "kernels" in kernels else kernels))
     elif kernels:
-        print_line(" ".join(kernels), "skipped: timing kernels needs a build with nvcc", "", "", "")
+        yield " ".join(kernels), Result("skipped: timing kernels needs a build with nvcc"), None
 
     with tempfile.TemporaryDirectory(prefix="gpuimg-bench-", dir=arguments.scratch) as scratch:
         bench = Bench(arguments, photos, Path(scratch))
         for name, (measure, target) in ROWS.items():
             if name in names or any(name.startswith(GROUPS.get(group, ())) for group in names):
                 try:
-                    print_row(name, measure(bench), target)
+                    yield name, measure(bench), target
                 except Skip as reason:
-                    print_row(name, Result(f"skipped: {reason}"), target)
+                    yield name, Result(f"skipped: {reason}"), target
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    os.environ.pop("GPUIMG_DEVICE", None)
+    photos, hardware = find_photos(arguments.photos), describe_hardware(arguments.gpuimg)
+    print(f"{hardware}\nPhotographs: {len(photos)} from {photos[0].parent}\n")
+    print_line("row", "gpuimg", "peer", "ratio", "target")
+    rows = []
+    for row in measure_rows(arguments, photos):
+        print_row(*row)
+        rows.append(row)
+    draw_chart(rows, hardware, arguments.chart)
 
 
 if __name__ == "__main__":

@@ -43,8 +43,12 @@ class Target:
     ratio: float
     at_most: bool = False
 
-    def met_by(self, ratio: float) -> bool:
-        return ratio <= self.ratio if self.at_most else ratio >= self.ratio
+    def __str__(self) -> str:
+        return f"{'<=' if self.at_most else '>='} {self.ratio:g}"
+
+    def margin(self, ratio: float) -> float:
+        """At least 1 where the target is met."""
+        return self.ratio / ratio if self.at_most else ratio / self.ratio
 
 
 def run(*command: str | Path, **environment: str) -> Run:

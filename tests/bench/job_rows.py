@@ -11,14 +11,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from harness import CORES, FRAME, HERE, Bench, Result, Rows, Run, Skip, Target, run
+from harness import CORES, DISTINCT, FRAME, HERE, Bench, Result, Rows, Run, Skip, Target, run
 
 HUGE = (12500, 8000)
 SMALL = (500, 375)
 THUMBNAIL = (128, 96)
 MANY_FRAMES = 20160
 ONE_FILE_RUNS = 12
-GROWTH_RUNS = 3
+REPEATS = 3
 COMPARED_FRAMES = 24
 JPEG_NOISE_DB = 35  # the PSNR that quality 95 leaves of a small, detailed picture
 MIB = 1 << 20
@@ -61,6 +61,10 @@ def batch(bench: Bench, job: str, runner: str, count: int, size: tuple[int, int]
     return RUNS[key]
 
 
+def fastest(bench: Bench, job: str, device: str, inputs: Path, repeats: int = REPEATS) -> Run:
+    return min((run_batch(bench, job, device, inputs) for _ in range(repeats)), key=lambda done: done.seconds)
+
+
 def against_opencv(
     bench: Bench,
     job: str,
@@ -80,8 +84,8 @@ def against_opencv(
     )
 
 
-def cpu_rate(bench: Bench, job: str) -> Result:
-    return against_opencv(bench, job, "cpu", (bench.files, bench.files))
+def short_job_rate(bench: Bench, job: str, device: str) -> Result:
+    return against_opencv(bench, job, device, (bench.files, bench.files))
 
 
 def gpu_rate(job: str, count: int, per_core: int, size: tuple[int, int], kind: str) -> Callable[[Bench], Result]:
@@ -167,6 +171,13 @@ def one_file(bench: Bench) -> Result:
     return Result(text, f"vips gaussblur {peer * 1e3:.1f} ms", peer / ours)
 
 
+def auto_against_better_device(bench: Bench, count: int) -> Result:
+    bench.require_device("gpu")
+    inputs, repeats = bench.corpus(count), REPEATS if count <= DISTINCT else 1
+    auto, cpu, gpu = (fastest(bench, "blur", device, inputs, repeats).seconds for device in ("auto", "cpu", "gpu"))
+    return Result(f"{auto:.3f} s for {count} files", f"-D cpu {cpu:.3f} s, -D gpu {gpu:.3f} s", auto / min(cpu, gpu))
+
+
 def memory_by_files(bench: Bench, device: str) -> Result:
     # On the GPU both counts are past 1,000, where gpuimg opens eight queues instead of one, which takes 80 MiB once.
     counts = (4 * bench.files, bench.files) if device == "gpu" else (bench.files, max(bench.files // 4, 1))
@@ -191,12 +202,7 @@ def growth_with_files(bench: Bench, device: str) -> Result:
 
 def growth_with_pixels(bench: Bench, job: str, device: str) -> Result:
     bench.require_device(device)
-
-    def fastest(size: tuple[int, int]) -> Run:
-        runs = (run_batch(bench, job, device, bench.corpus(1, size)) for _ in range(GROWTH_RUNS))
-        return min(runs, key=lambda done: done.seconds)
-
-    return growth(fastest((16000, 12500)), fastest((5000, 4000)))
+    return growth(*(fastest(bench, job, device, bench.corpus(1, size)) for size in ((16000, 12500), (5000, 4000))))
 
 
 ROWS: Rows = {
@@ -209,9 +215,17 @@ ROWS: Rows = {
     "codecs-device-memory": (peak_on_device, Target(1, at_most=True)),
     "codecs-training": (lambda bench: training_rate(bench, "gpu"), Target(8)),
     "codecs-training-reduced": (lambda bench: training_rate(bench, "gpu", reduced=True), None),
-    **{f"{job}-cpu": (partial(cpu_rate, job=job), Target(1)) for job in ("blur", "harris", "orb")},
+    **{
+        f"{job}-{device}": (partial(short_job_rate, job=job, device=device), Target(target))
+        for job, gpu_target in (("blur", 1), ("harris", 2), ("orb", 2))
+        for device, target in (("gpu", gpu_target), ("cpu", 1))
+    },
     "training-cpu": (lambda bench: training_rate(bench, "cpu"), Target(1)),
     "one-file": (one_file, Target(3)),
+    **{
+        f"auto-{count}": (partial(auto_against_better_device, count=count), Target(1.25, at_most=True))
+        for count in (1, 10, 100, 10000)
+    },
     "memory-files-gpu": (lambda bench: memory_by_files(bench, "gpu"), Target(1.1, at_most=True)),
     "memory-files-cpu": (lambda bench: memory_by_files(bench, "cpu"), Target(1.1, at_most=True)),
     "memory-100mp-gpu": (lambda bench: memory_of_huge(bench, "gpu"), Target(3, at_most=True)),
