@@ -31,24 +31,12 @@ struct chain {
     int operand_count;
 };
 
-/* Exits on bad usage. Returns false if the command line asked for help or the version, which is then printed. */
-bool parse_chain(int argc, char **argv, struct chain *chain);
-/* Loads kernels and keypoints into `cx`, and exits on what the library finds wrong with them or with the parameters. */
-void check_chain(const struct chain *chain, gpuimg_ctx *cx);
-/* Loads masks and operands onto the device of `cx`, which must outlast the run. Reports a failure. */
-bool prepare_chain(struct chain *chain, gpuimg_ctx *cx);
-/* For a further GPU: a copy of a prepared chain, whose masks and operands are then taken from `from`'s device to that
- * of `to`. The second reports a failure. */
-struct chain *copy_chain(const struct chain *chain);
-bool move_images(struct chain *copy, gpuimg_ctx *from, gpuimg_ctx *to);
+/* The argument that the context's error is about, or NULL. Of several for one member, it is the one that was given. */
+const struct argument *blamed_argument(const struct stage *stage, const gpuimg_ctx *cx);
+/* That error, to free, after the file, option or command that it is about. */
+char *explain(const struct stage *stage, const gpuimg_ctx *cx);
 /* Points the stage's parameters at the argument's image, if they have a member for it. */
 void link_image(const struct stage *stage, const struct argument *argument);
-
-/* Replaces `value` by the last stage's result, and draws that in `plot` if there is a -P. A source that is gathered
- * starts at the stage that gathers, and gets the first input's format and profile.
- * `*why`, which starts as NULL, becomes a message to free: the cause of a failure, or a note. */
-int run_chain(const struct chain *chain, gpuimg_ctx *cx, struct source *source, struct value *value, gpuimg_image *plot,
-              char **why);
 
 struct outlook foresee_chain(const struct chain *chain);
 /* The first stage that is ORDERED, and the one that gathers; NULL where there is none. */

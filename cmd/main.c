@@ -1,4 +1,6 @@
 #include "batch.h"
+#include "parse.h"
+#include "prepare.h"
 #include "report.h"
 #include "search.h"
 

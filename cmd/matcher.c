@@ -2,6 +2,7 @@
 
 #include "read.h"
 #include "report.h"
+#include "run.h"
 
 #include <errno.h>
 #include <stdio.h>

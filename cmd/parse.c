@@ -1,5 +1,5 @@
-/* From argv to a chain. */
-#include "chain.h"
+#include "parse.h"
+
 #include "help.h"
 #include "names.h"
 #include "report.h"

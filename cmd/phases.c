@@ -1,6 +1,7 @@
 #include "phases.h"
 
 #include "report.h"
+#include "run.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "sites.h"
 
+#include "prepare.h"
 #include "report.h"
 
 #include <stdlib.h>
