@@ -18,16 +18,11 @@ const struct argument *blamed_argument(const struct stage *stage, const gpuimg_c
 
 char *explain(const struct stage *stage, const gpuimg_ctx *cx)
 {
-    const char *member = gpuimg_error_parameter(cx);
     const struct argument *argument = blamed_argument(stage, cx);
     if (argument && names_a_file(argument))
         return formatted("%s: %s", label_of(argument->text), gpuimg_error(cx));
     if (argument && argument->option->letter)
         return formatted("-%c: %s", argument->option->letter, gpuimg_error(cx));
-    if (stage->turns && member && strcmp(member, "first") == 0)
-        return formatted("does not go with %s: %s",
-                         names_stdin(stage->turns->first.path) ? "the first image" : stage->turns->first.path,
-                         gpuimg_error(cx));
     return formatted("%s: %s", stage->command->name, gpuimg_error(cx));
 }
 

@@ -5,13 +5,10 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 static void report_on(const struct item *item, const char *text)
 {
-    if (item->is_gathered && strncmp(text, item->path, strlen(item->path)) == 0)
-        report("%s", text); /* which names the stage already */
-    else if (!item->frame_name)
+    if (!item->frame_name)
         report("%s: %s", label_of(item->path), text);
     else if (item->frame == 0)
         report("stdin: %s", text);

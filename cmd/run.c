@@ -1,14 +1,34 @@
 #include "run.h"
 
+#include "names.h"
 #include "report.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+static bool is_finishing(const struct stage *stage, const struct flow *flow)
+{
+    return stage->command->finish && flow->source.is_gathered;
+}
+
+static char *explain_failure(int status, const struct stage *stage, const struct flow *flow, const gpuimg_ctx *cx)
+{
+    /* A gathered item is reported under its stage's name already. */
+    if (status == GPUIMG_DEVICE || is_finishing(stage, flow))
+        return formatted("%s", gpuimg_error(cx));
+    const char *member = gpuimg_error_parameter(cx);
+    if (stage->turns && member && strcmp(member, "first") == 0) {
+        const char *first = stage->turns->first.path;
+        return formatted("does not go with %s: %s", names_stdin(first) ? "the first image" : first, gpuimg_error(cx));
+    }
+    return explain(stage, cx);
+}
 
 /* Passes on `status`, and explains a failure. */
-static int explained(int status, const struct stage *stage, gpuimg_ctx *cx, char **why)
+static int explained(int status, const struct stage *stage, const struct flow *flow, const gpuimg_ctx *cx, char **why)
 {
     if (status)
-        *why = status == GPUIMG_DEVICE ? formatted("%s", gpuimg_error(cx)) : explain(stage, cx);
+        *why = explain_failure(status, stage, flow, cx);
     return status;
 }
 
@@ -23,29 +43,29 @@ static int run_on_state(const struct stage *stage, int device, struct flow *flow
     int status = device == gpuimg_device(turns->cx) ? GPUIMG_OK : gpuimg_use_gpu(turns->cx, device);
     flow->state = turns->state;
     if (!status)
-        status = command->finish && flow->source.is_gathered ? command->finish(turns->cx, flow->state, &flow->out.image)
-                                                             : command->run(turns->cx, stage->params, flow);
-    explained(status, stage, turns->cx, why);
+        status = is_finishing(stage, flow) ? command->finish(turns->cx, flow->state, &flow->out.image)
+                                           : command->run(turns->cx, stage->params, flow);
+    explained(status, stage, flow, turns->cx, why);
     if (flow->state && !turns->state) {
         turns->first = flow->source;
         turns->first.profile.data = duplicate(flow->source.profile.data, flow->source.profile.size);
     }
     turns->state = flow->state;
     int waited = gpuimg_wait(turns->cx); /* before the worker frees the image, or uses the result */
-    return status ? status : explained(waited, stage, turns->cx, why);
+    return status ? status : explained(waited, stage, flow, turns->cx, why);
 }
 
 static int run_in_turn(const struct stage *stage, gpuimg_ctx *cx, struct flow *flow, char **why)
 {
     int status = gpuimg_wait(cx); /* the image goes to another stream */
     if (status)
-        return explained(status, stage, cx, why);
+        return explained(status, stage, flow, cx, why);
     await_turn(stage->turns, flow->source.number);
     status = run_on_state(stage, gpuimg_device(cx), flow, why);
     pass_turn(stage->turns);
     if (status || !stage->command->apply)
         return status;
-    return explained(stage->command->apply(cx, stage->params, flow), stage, cx, why);
+    return explained(stage->command->apply(cx, stage->params, flow), stage, flow, cx, why);
 }
 
 static int draw(const struct chain *chain, const struct stage *stage, gpuimg_ctx *cx, const struct flow *flow,
@@ -80,9 +100,9 @@ int run_chain(const struct chain *chain, gpuimg_ctx *cx, struct source *source, 
         if (stage->command->finish && !source->is_gathered)
             flow.out.kind = VALUE_NONE;
         int status = stage->turns ? run_in_turn(stage, cx, &flow, why)
-                                  : explained(stage->command->run(cx, stage->params, &flow), stage, cx, why);
+                                  : explained(stage->command->run(cx, stage->params, &flow), stage, &flow, cx, why);
         if (!status && chain->settings.plot)
-            status = explained(draw(chain, stage, cx, &flow, plot), stage, cx, why);
+            status = explained(draw(chain, stage, cx, &flow, plot), stage, &flow, cx, why);
         if (status || flow.out.kind != VALUE_IMAGE || flow.out.image.data != value->image.data)
             gpuimg_free(cx, value->image.data);
         if (status) {

@@ -173,6 +173,19 @@ assert all(profile in result for result in results)' "$DATA/formats/profile.icc"
     [ ! -e out.png ]
 }
 
+@test "a failure after the frames are gathered names the stack once, whatever the files are called" {
+    cp "$DATA/rgb.png" stack-mask.png
+    refuses 1 "stack: stack-mask.png: " stack mean "${VIEWS[@]}" : bitwise not -m stack-mask.png -o out.png
+
+    # The frame fits under the cap, and a result eight times its size does not.
+    local cap=$((384 << 10)) # KiB
+    (ulimit -v $cap && gpuimg --version) &>/dev/null || skip "a sanitizer needs all the address space"
+    { echo P5 8000 6000 255 && head -c 48000000 /dev/zero; } >large.pgm
+    within_cap() (ulimit -v $cap && gpuimg stack max -t f64 -D cpu -j 1 large.pgm : stats)
+    run -1 within_cap
+    [[ $output == "gpuimg: stack: "*memory* && $output != *"stack: stack"* ]]
+}
+
 @test "what would leave frames out, or needs several after it, is bad usage" {
     refuses 2 "-U: stack needs every frame" stack mean -U "${VIEWS[@]}" -o out.png
     refuses 2 "-S: stack needs every frame" stack mean -S 0/2 "${VIEWS[@]}"
