@@ -1,8 +1,8 @@
 #include "inputs.h"
 
+#include "draft.h"
 #include "names.h"
 #include "report.h"
-#include "write.h"
 
 #include <dirent.h>
 #include <errno.h>

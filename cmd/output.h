@@ -2,9 +2,9 @@
 #ifndef OUTPUT_H
 #define OUTPUT_H
 
+#include "draft.h"
 #include "inputs.h"
 #include "item.h"
-#include "write.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "write.h"
+#include "draft.h"
 
 #include "names.h"
 #include "report.h"

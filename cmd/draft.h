@@ -1,6 +1,6 @@
 /* Files that appear whole or not at all. Functions that return int return 0 or an errno. */
-#ifndef WRITE_H
-#define WRITE_H
+#ifndef DRAFT_H
+#define DRAFT_H
 
 #include "gpuimg.h"
 
