@@ -2,9 +2,11 @@
 #include "batch.h"
 
 #include "auto.h"
+#include "claims.h"
 #include "machine.h"
 #include "report.h"
 #include "verbose.h"
+#include "write.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -183,36 +185,6 @@ static bool is_done(const struct batch *batch, const struct input *only)
 {
     return batch->chain->settings.resume && count_outputs(&batch->outputs, TO_FILE) &&
            is_up_to_date(&batch->outputs, only->path, input_name(only));
-}
-
-_Noreturn void refuse_several_images(const struct output *output)
-{
-    usage_error("%s: one file cannot hold several images; give -%c a directory, ending in /", output->path,
-                option_of(output));
-}
-
-static bool succeeded(const struct output *output, int write_error)
-{
-    if (write_error)
-        report("%s: %s", output->path, describe_write_error(write_error));
-    return !write_error;
-}
-
-static bool start_outputs(struct outputs *outputs)
-{
-    for (struct output *output = outputs->list; output < outputs->list + outputs->count; output++)
-        if (!succeeded(output, start_output(output)))
-            return false;
-    return true;
-}
-
-/* An empty file is a result only if nothing has failed. */
-static bool end_outputs(struct outputs *outputs, bool keep, bool has_failures)
-{
-    bool are_whole = true;
-    for (struct output *output = outputs->list; output < outputs->list + outputs->count; output++)
-        are_whole &= succeeded(output, end_output(output, keep && (output->has_content || !has_failures)));
-    return are_whole;
 }
 
 struct batch *open_batch(struct chain *chain, gpuimg_ctx *cx)

@@ -35,7 +35,6 @@ struct batch {
 
 /* Plans the outputs and lists the inputs. */
 struct batch *open_batch(struct chain *chain, gpuimg_ctx *cx);
-_Noreturn void refuse_several_images(const struct output *output);
 /* Readies the device, the outputs and the workers for `expected` items, or 0 if that is not known. Reports a failure.
  */
 bool start_batch(struct batch *batch, size_t expected);

@@ -1,7 +1,9 @@
 #include "commit.h"
 
+#include "claims.h"
 #include "names.h"
 #include "report.h"
+#include "write.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -205,32 +204,4 @@ int publish_draft(struct draft *draft)
 void discard_draft(struct draft *draft)
 {
     close_draft(draft, false);
-}
-
-int write_all(int fd, gpuimg_bytes bytes)
-{
-    for (size_t written = 0; written < bytes.size;) {
-        ssize_t count = write(fd, bytes.data + written, bytes.size - written);
-        if (count >= 0)
-            written += (size_t)count;
-        else if (errno == EAGAIN) /* the caller handed us a pipe that does not block */
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        else
-            return errno;
-    }
-    return 0;
-}
-
-int make_parents(const char *path)
-{
-    char *parent = must(strdup(path));
-    int error = 0;
-    for (char *slash = parent; !error && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(parent, 0777) && errno != EEXIST)
-            error = errno;
-        *slash = '/';
-    }
-    free(parent);
-    return error;
 }

@@ -32,8 +32,4 @@ static inline bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-int write_all(int fd, gpuimg_bytes bytes);
-/* Makes the directories that stand before a slash in `path`. */
-int make_parents(const char *path);
-
 #endif

@@ -3,11 +3,8 @@
 #include "names.h"
 #include "report.h"
 
-#include <errno.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 static void take_format_from_name(struct output *output)
@@ -49,8 +46,7 @@ static void plan_output(struct output *output, const char *path)
         usage_error("-U: there is no output to compare with; give -%c a file or a directory", option_of(output));
 }
 
-/* Whether writing `path` would spoil the output's one file, or its stdout. `existing` may be NULL. */
-static bool takes_place_of(const struct output *output, const char *path, const struct stat *existing)
+bool takes_place_of(const struct output *output, const char *path, const struct stat *existing)
 {
     if (output->destination == TO_DIRECTORY || (existing && S_ISCHR(existing->st_mode)))
         return false;
@@ -109,6 +105,20 @@ int count_outputs(const struct outputs *outputs, enum destination destination)
     for (int role = 0; role < outputs->count; role++)
         count += outputs->list[role].destination == destination;
     return count;
+}
+
+void narrow_to_file(struct output *output, const char *name)
+{
+    output->is_in_directory = true;
+    output->path = output_path(output, name, 0, 0);
+    output->destination = TO_FILE;
+    output->exists = stat(output->path, &output->status) == 0;
+}
+
+_Noreturn void refuse_several_images(const struct output *output)
+{
+    usage_error("%s: one file cannot hold several images; give -%c a directory, ending in /", output->path,
+                option_of(output));
 }
 
 /* Formats and names */
@@ -179,224 +189,4 @@ bool is_up_to_date(const struct outputs *outputs, const char *path, const char *
         free(expected);
     }
     return is_done;
-}
-
-/* Two inputs, one output. An output's extension is known only with its result, so inputs that share a stem take
- * their names in order; all others, usually all, are written as soon as they are ready. */
-
-struct stem {
-    struct input *input;
-    size_t length;
-};
-
-static int by_stem(const void *first, const void *second)
-{
-    const struct stem *a = first, *b = second;
-    int order = memcmp(input_name(a->input), input_name(b->input), MIN(a->length, b->length));
-    return order ? order : (a->length > b->length) - (a->length < b->length);
-}
-
-static void claim_by_name(struct output *output, const struct inputs *inputs)
-{
-    struct input *sorted = duplicate(inputs->list, inputs->count * sizeof *sorted);
-    sort_inputs(sorted, inputs->count);
-    for (const struct input *input = sorted; input < sorted + inputs->count; input++) {
-        if (input->is_contested && !input->is_stream) {
-            char *expected = expected_output_path(output, input_name(input));
-            claim_output(output, expected, input->path);
-            free(expected);
-        }
-    }
-    free(sorted);
-}
-
-/* The first by name wins, in whatever order a list gave them. Where that order shows, on stdout, in a shared file
- * or in a sequence of frames, it must stay, so the names are given out beforehand. */
-static void favour_first_by_name(struct outputs *outputs, struct inputs *inputs)
-{
-    if (count_outputs(outputs, TO_DIRECTORY) == outputs->count && !ordered_stage(outputs->list->chain))
-        sort_inputs(inputs->list, inputs->count);
-    else
-        claim_by_name(&outputs->list[outputs->list[RESULT].destination == TO_DIRECTORY ? RESULT : PLOT], inputs);
-}
-
-void mark_contested(struct outputs *outputs, struct inputs *inputs)
-{
-    if (!count_outputs(outputs, TO_DIRECTORY) || inputs->count < 2 || gathering_stage(outputs->list->chain))
-        return;
-    struct stem *stems = must(calloc(inputs->count, sizeof *stems));
-    for (size_t i = 0; i < inputs->count; i++) {
-        stems[i] = (struct stem){&inputs->list[i], stem_length(input_name(&inputs->list[i]))};
-        inputs->list[i].is_contested = inputs->has_stream; /* whose names are still to come */
-    }
-    qsort(stems, inputs->count, sizeof *stems, by_stem);
-    bool has_rivals = false;
-    for (size_t i = 1; i < inputs->count; i++)
-        if (by_stem(&stems[i - 1], &stems[i]) == 0)
-            has_rivals = stems[i - 1].input->is_contested = stems[i].input->is_contested = true;
-    free(stems);
-    if (has_rivals)
-        favour_first_by_name(outputs, inputs);
-}
-
-struct claim {
-    char *output;
-    const char *input;
-};
-
-static int by_output(const void *a, const void *b)
-{
-    return strcmp(((const struct claim *)a)->output, ((const struct claim *)b)->output);
-}
-
-const char *claim_output(struct output *output, const char *path, const char *input)
-{
-    struct claim **earlier = tfind(&(struct claim){.output = (char *)path}, &output->claims, by_output);
-    if (earlier)
-        return (*earlier)->input == input ? NULL : (*earlier)->input;
-    struct claim *claim = must(malloc(sizeof *claim));
-    *claim = (struct claim){must(strdup(path)), input};
-    must(tsearch(claim, &output->claims, by_output));
-    return NULL;
-}
-
-/* An output never replaces an input, under whatever name. */
-
-struct file_id {
-    dev_t device;
-    ino_t inode;
-};
-
-static int by_id(const void *first, const void *second)
-{
-    const struct file_id *a = first, *b = second;
-    if (a->device != b->device)
-        return a->device < b->device ? -1 : 1;
-    return (a->inode > b->inode) - (a->inode < b->inode);
-}
-
-static void add_input_id(struct output *output, const char *path, bool is_stdin)
-{
-    struct stat status;
-    if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)
-        output->input_ids[output->input_id_count++] = (struct file_id){status.st_dev, status.st_ino};
-}
-
-static void gather_input_ids(struct output *output)
-{
-    const struct chain *chain = output->chain;
-    size_t most = output->inputs->count + 1;
-    for (int i = 0; i < chain->length; i++)
-        most += (size_t)chain->stages[i].argument_count;
-    output->input_ids = must(calloc(most, sizeof *output->input_ids));
-
-    for (size_t i = 0; i < output->inputs->count; i++)
-        add_input_id(output, output->inputs->list[i].path, output->inputs->list[i].is_stream);
-    for (const struct stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
-        for (int i = 0; i < stage->argument_count; i++)
-            if (names_a_file(&stage->arguments[i]))
-                add_input_id(output, stage->arguments[i].text, names_stdin(stage->arguments[i].text));
-    if (chain->settings.list)
-        add_input_id(output, chain->settings.list, names_stdin(chain->settings.list));
-    qsort(output->input_ids, output->input_id_count, sizeof *output->input_ids, by_id);
-}
-
-/* The inputs are looked up only once something is about to be replaced. */
-static bool is_an_input(struct output *output, const struct stat *status)
-{
-    if (!S_ISREG(status->st_mode))
-        return false;
-    pthread_mutex_lock(&output->lock);
-    if (!output->input_ids)
-        gather_input_ids(output);
-    pthread_mutex_unlock(&output->lock);
-    struct file_id id = {status->st_dev, status->st_ino};
-    return bsearch(&id, output->input_ids, output->input_id_count, sizeof id, by_id);
-}
-
-/* Writing */
-
-const char *describe_write_error(int error)
-{
-    if (error == WOULD_REPLACE_INPUT)
-        return "is an input, and an output never replaces one; write to another place";
-    if (error == WOULD_REPLACE_OTHER_OUTPUT)
-        return "would get both the result and a drawing; give -P another place";
-    if (error == WOULD_GO_TO_TERMINAL)
-        return "only text is written to a terminal; name a file";
-    return strerror(error);
-}
-
-bool stops_the_run(int error)
-{
-    return error == ENOSPC || error == EDQUOT || error == EROFS || error == EPIPE;
-}
-
-static int open_unless_input(struct output *output, struct draft *draft, const char *path)
-{
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && is_an_input(output, &status))
-        return WOULD_REPLACE_INPUT;
-    if (output->other && takes_place_of(output->other, path, exists ? &status : NULL))
-        return WOULD_REPLACE_OTHER_OUTPUT;
-    int error = open_draft(draft, path, exists ? &status : NULL);
-    if (!error && !draft->temporary && !output->is_text && isatty(draft->fd)) {
-        discard_draft(draft);
-        return WOULD_GO_TO_TERMINAL;
-    }
-    return error;
-}
-
-int start_output(struct output *output)
-{
-    if (output->destination != TO_DIRECTORY && output->exists)
-        return is_an_input(output, &output->status) ? WOULD_REPLACE_INPUT : 0;
-    if (output->destination != TO_DIRECTORY)
-        return output->is_in_directory ? make_parents(output->path) : 0;
-    int error = make_parents(output->path);
-    return error || access(output->path, X_OK) == 0 ? error : errno;
-}
-
-void narrow_to_file(struct output *output, const char *name)
-{
-    output->is_in_directory = true;
-    output->path = output_path(output, name, 0, 0);
-    output->destination = TO_FILE;
-    output->exists = stat(output->path, &output->status) == 0;
-}
-
-int write_file(struct output *output, const char *path, gpuimg_bytes content)
-{
-    struct draft draft;
-    int error = open_unless_input(output, &draft, path);
-    if (error == ENOENT && !(error = make_parents(path)))
-        error = open_unless_input(output, &draft, path);
-    if (error)
-        return error;
-    error = write_all(draft.fd, content);
-    if (!error)
-        return publish_draft(&draft);
-    discard_draft(&draft);
-    return error;
-}
-
-int append_output(struct output *output, gpuimg_bytes content)
-{
-    if (output->destination == TO_STDOUT)
-        return write_all(STDOUT_FILENO, content);
-    int error = output->is_open ? 0 : open_unless_input(output, &output->draft, output->path);
-    output->is_open = !error;
-    output->has_content |= content.size > 0;
-    return error ? error : write_all(output->draft.fd, content);
-}
-
-int end_output(struct output *output, bool keep)
-{
-    if (!output->is_open)
-        return 0;
-    if (keep)
-        return publish_draft(&output->draft);
-    discard_draft(&output->draft);
-    return 0;
 }

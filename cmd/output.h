@@ -10,9 +10,6 @@
 
 enum destination { TO_STDOUT, TO_FILE, TO_DIRECTORY };
 
-/* Write errors of our own, beside errno's. */
-enum { WOULD_REPLACE_INPUT = -1, WOULD_GO_TO_TERMINAL = -2, WOULD_REPLACE_OTHER_OUTPUT = -3 };
-
 struct file_id;
 
 struct output {
@@ -55,12 +52,7 @@ void plan_outputs(struct outputs *outputs, const struct chain *chain, const stru
 int count_outputs(const struct outputs *outputs, enum destination destination);
 /* Has an output directory get one text file for all the inputs, as if it were that of the input `name`. */
 void narrow_to_file(struct output *output, const char *name);
-void mark_contested(struct outputs *outputs, struct inputs *inputs);
-/* Makes the directory, or sees that the file may be written. Returns 0 or a write error. */
-int start_output(struct output *output);
-const char *describe_write_error(int error);
-/* Whether every later file would meet this write error too. */
-bool stops_the_run(int error);
+_Noreturn void refuse_several_images(const struct output *output);
 
 /* Any thread may call these. */
 
@@ -69,17 +61,9 @@ gpuimg_format choose_format(const struct output *output, gpuimg_format input_for
 char *output_path(const struct output *output, const char *name, gpuimg_format input_format, gpuimg_format format);
 /* The same, as far as it can be told without reading the input. */
 char *expected_output_path(const struct output *output, const char *name);
+/* Whether writing `path` would spoil the output's one file, or its stdout. `existing` may be NULL. */
+bool takes_place_of(const struct output *output, const char *path, const struct stat *existing);
 /* Whether all that the input would write is there, and no older than it is. */
 bool is_up_to_date(const struct outputs *outputs, const char *path, const char *name);
-/* Writes one file of the output directory. Returns 0 or a write error. */
-int write_file(struct output *output, const char *path, gpuimg_bytes content);
-
-/* These are called in the order of the inputs. */
-
-/* NULL if `input` is the first to want `path`; else the input that was. Inputs are told apart by address. */
-const char *claim_output(struct output *output, const char *path, const char *input);
-/* Adds to stdout or the one file. Returns 0 or a write error, as does the next. */
-int append_output(struct output *output, gpuimg_bytes content);
-int end_output(struct output *output, bool keep);
 
 #endif

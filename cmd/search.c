@@ -2,6 +2,7 @@
  * queue and workers, shares of the matching are. This file has the first pass and the checks around it. */
 #include "search.h"
 
+#include "claims.h"
 #include "names.h"
 #include "read.h"
 #include "report.h"

@@ -3,6 +3,7 @@
 #include "phases.h"
 #include "read.h"
 #include "report.h"
+#include "write.h"
 
 #include <errno.h>
 #include <fcntl.h>
