@@ -1,5 +1,6 @@
 /* Keypoints as a structured NPY array. Fields are found by name, and may be of any numeric type. */
 #include "keyfile.h"
+#include "npy_header.h"
 
 #include <stdio.h>
 
@@ -10,7 +11,8 @@ bool gi_holds_keypoint_npy(gpuimg_bytes file)
     struct gi_source source = {.data = file.data, .size = file.size};
     struct gi_npy_header header;
     gpuimg_ctx unheard = {0}; /* takes the message about a damaged header */
-    return gi_npy.recognizes(&source) && !gi_npy_header(&unheard, &source, &header) && gi_npy_is_list(header.descr);
+    return gi_npy.recognizes(&source) && !gi_npy_read_header(&unheard, &source, &header) &&
+           gi_npy_is_list(header.descr);
 }
 
 static bool is_numeric(const struct gi_npy_field *field)
@@ -72,11 +74,11 @@ int gi_decode_keypoint_npy(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_keypoints *
     struct gi_npy_header header;
     struct gi_npy_field fields[FIELDS];
     size_t record_size;
-    GI_TRY(gi_npy_header(cx, &(struct gi_source){.data = file.data, .size = file.size}, &header));
+    GI_TRY(gi_npy_read_header(cx, &(struct gi_source){.data = file.data, .size = file.size}, &header));
     if (!gi_npy_is_list(header.descr) || header.axes != 1)
         return gi_fail(cx, GPUIMG_INPUT,
                        "the NPY array is not a list of keypoints; save a structured array of one axis, as -F npy does");
-    GI_TRY(gi_npy_fields(cx, &header, gi_column_names, fields, FIELDS, &record_size));
+    GI_TRY(gi_npy_find_fields(cx, &header, gi_column_names, fields, FIELDS, &record_size));
     GI_TRY(check_fields(cx, fields));
     if (header.shape[0] > (file.size - header.size) / record_size)
         return gi_refuse_cut(cx, "NPY");
