@@ -102,6 +102,19 @@ enum { GI_UPRIGHT = 1 };
 
 /* From EXIF data, with or without the "Exif" prefix that JPEG gives it. Upright unless it says otherwise. */
 int gi_exif_orientation(gpuimg_bytes exif);
+
+/* Where a JPEG says that its previews, depth maps and gain maps lie, counted from its start. They are JPEGs too. */
+struct gi_attachments {
+    int count;
+    struct {
+        size_t start, size;
+    } items[16];
+};
+
+struct gi_attachments gi_jpeg_attachments(gpuimg_bytes file);
+
+/* orient.c */
+
 int gi_upright_shape(gpuimg_ctx *cx, const gpuimg_image *stored, int orientation, gpuimg_image *upright);
 
 /* Stored pixel (x, y) belongs at origin + x * across + y * down. */
@@ -113,16 +126,6 @@ struct gi_placement {
 struct gi_placement gi_place_upright(const gpuimg_image *upright, int orientation);
 /* Puts `strip`, the stored picture's rows from `top` on, where they belong in `upright`. */
 void gi_orient(const gpuimg_image *upright, int orientation, const gpuimg_image *strip, int top);
-
-/* Where a JPEG says that its previews, depth maps and gain maps lie, counted from its start. They are JPEGs too. */
-struct gi_attachments {
-    int count;
-    struct {
-        size_t start, size;
-    } items[16];
-};
-
-struct gi_attachments gi_jpeg_attachments(gpuimg_bytes file);
 
 /* fit.c */
 
