@@ -6,17 +6,16 @@ enum { ENTRIES = 9, VERSION = 1 };
 /* Moves the line's start past `word`, and a separator that a spreadsheet has put after it. */
 static bool take(struct gi_lines *lines, const char *word)
 {
-    const size_t size = strlen(word);
-    if (size > (size_t)(lines->end - lines->at) || memcmp(lines->at, word, size) != 0)
+    if (!gi_take_prefix(&lines->at, lines->end, word))
         return false;
-    for (lines->at += size; lines->at < lines->end && *lines->at && strchr(" \t,;", *lines->at);)
+    while (lines->at < lines->end && gi_is_separator(*lines->at))
         lines->at++;
     return true;
 }
 
 static int read_entries(gpuimg_ctx *cx, struct gi_lines lines, double *entries)
 {
-    while (lines.end > lines.at && lines.end[-1] && strchr(" \t,;", lines.end[-1]))
+    while (lines.end > lines.at && gi_is_separator(lines.end[-1]))
         lines.end--;
     struct gi_lines rest = lines;
     while (rest.at < rest.end && gi_is_digit(*rest.at))

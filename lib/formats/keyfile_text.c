@@ -15,10 +15,9 @@ struct words {
 static bool take(struct words *words, const char *prefix)
 {
     const uint8_t *at = gi_skip_blanks(words->at, words->end);
-    size_t size = strlen(prefix);
-    if (size > (size_t)(words->end - at) || memcmp(at, prefix, size) != 0)
+    if (!gi_take_prefix(&at, words->end, prefix))
         return false;
-    words->at = at + size;
+    words->at = at;
     return true;
 }
 
@@ -26,7 +25,7 @@ static bool take(struct words *words, const char *prefix)
 static struct words take_word(struct words *words)
 {
     struct words word = {.at = gi_skip_blanks(words->at, words->end)};
-    for (word.end = word.at; word.end < words->end && !strchr(" \t,;", *word.end);)
+    for (word.end = word.at; word.end < words->end && *word.end && !gi_is_separator(*word.end);)
         word.end++;
     words->at = word.end + (word.end < words->end);
     return word;

@@ -1,4 +1,5 @@
 #include "npy_header.h"
+#include "text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -11,10 +12,7 @@ static bool take(struct text *text, const char *token)
 {
     while (text->at < text->end && isspace(*text->at))
         text->at++;
-    size_t size = strlen(token);
-    bool found = size <= (size_t)(text->end - text->at) && !memcmp(text->at, token, size);
-    text->at += found ? size : 0;
-    return found;
+    return gi_take_prefix(&text->at, text->end, token);
 }
 
 /* A string in either kind of quotes, or a list with all that is nested in it. */
@@ -47,7 +45,7 @@ static bool take_shape(struct text *text, struct gi_npy_header *header)
     for (header->axes = 0; !take(text, ")"); header->axes++) {
         const uint8_t *start = text->at;
         uint64_t length = 0;
-        for (; text->at < text->end && isdigit(*text->at) && length < UINT64_MAX / 10; text->at++)
+        for (; text->at < text->end && gi_is_digit(*text->at) && length < UINT64_MAX / 10; text->at++)
             length = length * 10 + (*text->at - '0');
         if (text->at == start)
             return false;
@@ -116,7 +114,7 @@ static bool parse_field_type(gpuimg_bytes literal, struct gi_npy_field *field)
         return false;
     field->big_endian = literal.data[1] == '>';
     field->kind = (char)literal.data[2];
-    for (const uint8_t *at = literal.data + 3; isdigit(*at) && field->size < GI_MAX_SIDE; at++)
+    for (const uint8_t *at = literal.data + 3; gi_is_digit(*at) && field->size < GI_MAX_SIDE; at++)
         field->size = field->size * 10 + (*at - '0');
     field->size *= field->kind == 'U' ? sizeof(uint32_t) : 1;
     return field->kind != 'O' && field->size < GI_MAX_SIDE;

@@ -1,5 +1,5 @@
 /* Netpbm's formats: P1 to P3 are text, P4 to P6 binary, and P7 is PAM. */
-#include "formats.h"
+#include "text.h"
 
 #include <stdio.h>
 
@@ -17,11 +17,6 @@ struct parser {
 static bool is_space(int byte)
 {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
-static bool is_digit(int byte)
-{
-    return byte >= '0' && byte <= '9';
 }
 
 static bool is_plain(const struct header *header)
@@ -73,7 +68,7 @@ static bool take_number(struct parser *parser, uint64_t *number)
 {
     skip_blanks_and_comments(parser);
     size_t start = parser->at;
-    for (*number = 0; is_digit(peek(parser)); parser->at++) {
+    for (*number = 0; gi_is_digit(peek(parser)); parser->at++) {
         if (*number >= UINT64_MAX / 10)
             return false;
         *number = *number * 10 + (peek(parser) - '0');

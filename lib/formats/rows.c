@@ -32,7 +32,7 @@ static bool is_mark(int byte)
 
 static bool ends_cell(int byte)
 {
-    return byte == ' ' || byte == '\t' || byte == '#' || is_mark(byte);
+    return gi_is_separator(byte) || byte == '#';
 }
 
 static int refuse_cell(gpuimg_ctx *cx, const struct gi_lines *lines, const uint8_t *cell, int column, const char *fault)
@@ -61,7 +61,7 @@ static bool starts_comment(const uint8_t *at, const uint8_t *end)
     if (*at != '#')
         return false;
     for (size_t i = 0; i < GI_COUNT(errors); i++)
-        if (strlen(errors[i]) <= (size_t)(end - at) && !memcmp(at, errors[i], strlen(errors[i])))
+        if (gi_take_prefix(&at, end, errors[i]))
             return false;
     return true;
 }

@@ -38,6 +38,21 @@ static inline const uint8_t *gi_skip_blanks(const uint8_t *at, const uint8_t *en
     return at;
 }
 
+/* Moves `*at` past `prefix`, if that stands there. */
+static inline bool gi_take_prefix(const uint8_t **at, const uint8_t *end, const char *prefix)
+{
+    const size_t size = strlen(prefix);
+    if (size > (size_t)(end - *at) || memcmp(*at, prefix, size) != 0)
+        return false;
+    *at += size;
+    return true;
+}
+
+static inline bool gi_is_separator(int byte)
+{
+    return byte == ' ' || byte == '\t' || byte == ',' || byte == ';';
+}
+
 static inline bool gi_is_digit(int byte)
 {
     return byte >= '0' && byte <= '9';
