@@ -15,4 +15,10 @@ int gi_check_one_operand(gpuimg_ctx *cx, const gpuimg_image *operand, gpuimg_num
 /* For operations that number the pixels in 32 bits. */
 int gi_check_indexable(gpuimg_ctx *cx, const gpuimg_image *image);
 
+/* Whether the channels can be taken for grey or RGB, with or without alpha. */
+static inline bool gi_is_grey_or_rgb(const gpuimg_image *image)
+{
+    return image->channels <= 4 && (image->channels != 2 || image->alpha);
+}
+
 #endif

@@ -1,4 +1,5 @@
 #include "compose.h"
+#include "checks.h"
 #include "cpu/cpu.h"
 
 static uint64_t bits_of(double level, gpuimg_type type)
@@ -30,7 +31,7 @@ static int compose(gpuimg_ctx *cx, const struct gi_composing *plan, const gpuimg
 static int plan_colour(gpuimg_ctx *cx, const gpuimg_image *in, struct gi_composing *plan)
 {
     *plan = (struct gi_composing){.colours = in->channels < 3 ? 1 : 3, .painted = 3};
-    if (in->channels > 4 || (in->channels == 2 && !in->alpha))
+    if (!gi_is_grey_or_rgb(in))
         return gi_fail_on(cx, "channels", GPUIMG_INPUT,
                           "%d channels of data have no colour; give a grey or an RGB image", in->channels);
     return GPUIMG_OK;

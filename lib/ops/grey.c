@@ -7,7 +7,7 @@ int gi_grey(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *out)
     *out = *in;
     if (in->channels == 1)
         return GPUIMG_OK;
-    if (in->channels > 4 || (in->channels == 2 && !in->alpha))
+    if (!gi_is_grey_or_rgb(in))
         return gi_fail(cx, GPUIMG_INPUT, "%d channels of data have no grey value; give a grey or an RGB image",
                        in->channels);
     out->channels = 1;

@@ -36,7 +36,7 @@ int gpuimg_track_check(gpuimg_ctx *cx, const gpuimg_track_params *params)
 static int check_frame(gpuimg_ctx *cx, const gpuimg_image *frame)
 {
     GI_TRY(gi_check_picture(cx, frame));
-    if (frame->channels > 4 || (frame->channels == 2 && !frame->alpha))
+    if (!gi_is_grey_or_rgb(frame))
         return gi_fail(cx, GPUIMG_INPUT, "%d channels of data have no grey value; give grey or RGB frames",
                        frame->channels);
     return GPUIMG_OK;
