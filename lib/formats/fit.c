@@ -60,7 +60,7 @@ static int alloc_u8(gpuimg_ctx *cx, const gpuimg_image *like, int channels, gpui
 static int load_piece(double *values, const gpuimg_image *image, int y, int first)
 {
     int count = GI_MIN(PIECE, gi_row_samples(image) - first);
-    gi_load_row_f64(values, (char *)gi_row(image, y) + (size_t)first * gi_type_size(image->type), image->type, count);
+    gi_load_row_f64(values, gi_sample(image, first, y), image->type, count);
     return count;
 }
 

@@ -66,7 +66,7 @@ static int crop_image(gpuimg_ctx *cx, const gpuimg_rect *crop, const gpuimg_imag
     out->height = crop->height;
     out->device = cx->device;
     GI_TRY(gpuimg_alloc(cx, out));
-    const char *corner = (const char *)gi_row(source, crop->y) + (size_t)crop->x * gi_pixel_size(source);
+    const void *corner = gi_sample(source, crop->x * source->channels, crop->y);
     return gi_copy_rows(cx, out->device, out->data, out->stride, source->device, corner, source->stride,
                         gi_row_size(out), out->height);
 }
