@@ -126,7 +126,7 @@ static int encode(gpuimg_ctx *cx, gpuimg_encoding *job, struct gi_output *out)
 {
     GI_TRY(check_encoding(cx, job));
     gpuimg_encoding fitted = *job;
-    GI_TRY(gi_fit(cx, &fitted));
+    GI_TRY(gi_fit_to_format(cx, &fitted));
     if (!profile_suits(fitted.profile, &fitted.image))
         fitted.profile = (gpuimg_bytes){0};
     memcpy(job->message, fitted.message, sizeof job->message);

@@ -178,7 +178,7 @@ static int flatten_for_jpeg(gpuimg_ctx *cx, gpuimg_encoding *job)
     return GPUIMG_OK;
 }
 
-int gi_fit(gpuimg_ctx *cx, gpuimg_encoding *job)
+int gi_fit_to_format(gpuimg_ctx *cx, gpuimg_encoding *job)
 {
     gpuimg_image original = job->image;
     job->message[0] = '\0';
@@ -197,7 +197,7 @@ int gi_fit_rgb(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *out)
         return gi_fail(cx, GPUIMG_INPUT, "%d channels cannot be shown as a picture; use at most %d", in->channels,
                        MAX_CHANNELS);
     gpuimg_encoding job = {.image = *in, .format = GPUIMG_PNM};
-    GI_TRY(gi_fit(cx, &job));
+    GI_TRY(gi_fit_to_format(cx, &job));
     if (job.image.type != GPUIMG_U8 || job.image.channels % 2 == 0)
         GI_TRY(flatten_for_jpeg(cx, &job));
     GI_TRY(alloc_u8(cx, in, 3, out));

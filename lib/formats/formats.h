@@ -130,7 +130,7 @@ void gi_orient(const gpuimg_image *upright, int orientation, const gpuimg_image 
 /* fit.c */
 
 /* Replaces the job's image with one on the host that its format holds, and says in its message what that took. */
-int gi_fit(gpuimg_ctx *cx, gpuimg_encoding *job);
+int gi_fit_to_format(gpuimg_ctx *cx, gpuimg_encoding *job);
 /* A new RGB image of u8 on the host that looks as the picture would as a JPEG. It leaves temporaries allocated. */
 int gi_fit_rgb(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_image *out);
 

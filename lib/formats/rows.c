@@ -25,7 +25,7 @@ bool gi_next_line(struct gi_lines *lines)
     return true;
 }
 
-static bool is_mark(int byte)
+static bool is_comma_or_semicolon(int byte)
 {
     return byte == ',' || byte == ';';
 }
@@ -69,7 +69,7 @@ static bool starts_comment(const uint8_t *at, const uint8_t *end)
 /* Whether no cell follows. Spreadsheets pad their rows with separators, of which `kind` is 0 while any will do. */
 static bool at_row_end(const uint8_t *at, const uint8_t *end, int kind)
 {
-    while ((at = gi_skip_blanks(at, end)) < end && is_mark(*at) && (!kind || *at == kind))
+    while ((at = gi_skip_blanks(at, end)) < end && is_comma_or_semicolon(*at) && (!kind || *at == kind))
         at++;
     return at == end || starts_comment(at, end);
 }
@@ -91,7 +91,7 @@ int gi_read_row(gpuimg_ctx *cx, const struct gi_lines *lines, double *values, in
         at = gi_skip_blanks(stop, end);
         if (at_row_end(at, end, kind))
             break;
-        int separator = is_mark(*at) ? *at++ : ' ';
+        int separator = is_comma_or_semicolon(*at) ? *at++ : ' ';
         if (kind && separator != kind)
             return gi_fail(cx, GPUIMG_INPUT,
                            "line %zu mixes separators, or has decimal commas; write decimals with a point, one row a "

@@ -85,18 +85,18 @@ static struct frame frame_of(const struct gi_link *links, size_t count, bool tra
     return (struct frame){centre, sqrt((double)count / spread)};
 }
 
-static struct gi_position enter(struct frame frame, struct gi_position p)
+static struct gi_position in_frame(struct frame frame, struct gi_position p)
 {
     return (struct gi_position){(p.x - frame.centre.x) * frame.scale, (p.y - frame.centre.y) * frame.scale};
 }
 
 static struct gi_link normalised(const struct problem *p, struct gi_link link)
 {
-    return (struct gi_link){enter(p->query, link.from), enter(p->train, link.to)};
+    return (struct gi_link){in_frame(p->query, link.from), in_frame(p->train, link.to)};
 }
 
-static int pose(gpuimg_ctx *cx, const gpuimg_keypoints *query, const gpuimg_keypoints *train, gpuimg_pairs matches,
-                struct problem *p)
+static int state_problem(gpuimg_ctx *cx, const gpuimg_keypoints *query, const gpuimg_keypoints *train,
+                         gpuimg_pairs matches, struct problem *p)
 {
     p->count = matches.count;
     p->padded_count = GI_ROUND_UP(p->count, LANES);
@@ -218,7 +218,7 @@ GI_INLINE void draw_samples(const struct problem *p, uint32_t first, struct samp
 }
 
 /* The line through two points, whose product with a third is twice the signed area of the three. */
-GI_INLINE void join(struct gi_position a, struct gi_position b, double line[3])
+GI_INLINE void line_through(struct gi_position a, struct gi_position b, double line[3])
 {
     line[0] = a.y - b.y;
     line[1] = b.x - a.x;
@@ -241,8 +241,8 @@ GI_INLINE void solve_sample(const struct problem *p, const struct samples *sampl
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
         double from[3], to[3];
-        join(s[(k + 1) % 3].from, s[(k + 2) % 3].from, from);
-        join(s[(k + 1) % 3].to, s[(k + 2) % 3].to, to);
+        line_through(s[(k + 1) % 3].from, s[(k + 2) % 3].from, from);
+        line_through(s[(k + 1) % 3].to, s[(k + 2) % 3].to, to);
         double weight = side(to, s[3].to) / side(from, s[3].from);
         for (int i = 0; i < 3; i++) {
             h[i] += weight * from[i] * s[k].to.x;
@@ -342,7 +342,7 @@ static void to_pixels(const struct problem *p, const double fitted[9], double h[
 
 /* Drops rounding noise, so that a copy gives the identity itself: an entry becomes whole if that moves the points by
  * about a ten-millionth of a pixel or less. */
-static void tidy(const struct problem *p, double h[9])
+static void snap_to_whole(const struct problem *p, double h[9])
 {
     double x = fabs(p->query.centre.x) + fabs(p->query.centre.y) + 1 / p->query.scale;
     double u = fabs(p->train.centre.x) + fabs(p->train.centre.y) + 1 / p->train.scale;
@@ -371,12 +371,12 @@ static int find(gpuimg_ctx *cx, const gpuimg_keypoints *query, const gpuimg_keyp
     double fitted[9], h[9];
     if (matches.count < min_points)
         return GPUIMG_OK;
-    GI_TRY(pose(cx, query, train, matches, &p));
+    GI_TRY(state_problem(cx, query, train, matches, &p));
     if (count_train_points(p.links, p.count) < min_points || !search(&p, min_points, fitted) ||
         !is_supported(&p, refine(&p, fitted), min_points))
         return GPUIMG_OK;
     to_pixels(&p, fitted, h);
-    tidy(&p, h);
+    snap_to_whole(&p, h);
     if (!keeps_outline(h, query))
         return GPUIMG_OK;
     fit->found = true;
