@@ -179,8 +179,7 @@ static size_t count_files(const struct batch *batch, const struct input **last)
     return count;
 }
 
-/* For -U with an output file. One that several inputs share is never kept: its age cannot say which of them it holds.
- */
+/* For -U with an output file. One that several inputs share is never kept: its age cannot say which it holds. */
 static bool is_done(const struct batch *batch, const struct input *only)
 {
     return batch->chain->settings.resume && count_outputs(&batch->outputs, TO_FILE) &&
@@ -265,8 +264,9 @@ int run_batch(struct chain *chain, gpuimg_ctx *cx)
 
     if (!start_batch(batch, inputs->has_stream ? 0 : files))
         return EXIT_FAILURE;
-    for (size_t i = 0; i < inputs->count && add_input(batch, &inputs->list[i]);)
-        i++;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (!add_input(batch, &inputs->list[i]))
+            break;
     if (gathering_stage(chain))
         add_gathered(batch, gathering_stage(chain)->command->name);
     return end_batch(batch);

@@ -35,8 +35,7 @@ struct batch {
 
 /* Plans the outputs and lists the inputs. */
 struct batch *open_batch(struct chain *chain, gpuimg_ctx *cx);
-/* Readies the device, the outputs and the workers for `expected` items, or 0 if that is not known. Reports a failure.
- */
+/* Readies the device, the outputs and the workers for `expected` items (0 if unknown). Reports a failure. */
 bool start_batch(struct batch *batch, size_t expected);
 /* These two return false once the run has stopped. */
 bool add_item(struct batch *batch, struct item item);

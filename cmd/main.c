@@ -1,3 +1,5 @@
+/* An image's way: batch.c queues it, worker.c reads it, and phases.c decodes it, has run.c take it through the
+ * commands, and encodes the result. The worker writes that at once, or leaves it to commit.c if the order matters. */
 #include "batch.h"
 #include "parse.h"
 #include "prepare.h"

@@ -16,7 +16,7 @@ void end_phase(struct worker *worker, enum phase phase)
     worker->phase_start = now;
 }
 
-void fail(struct item *item, int status, const char *why)
+void fail_item(struct item *item, int status, const char *why)
 {
     item->status = status;
     free(item->message);
@@ -50,7 +50,7 @@ static void decode(struct worker *worker, struct task *tasks, size_t count)
             continue;
         /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): the same tasks as above */
         if (job->status) {
-            fail(task->item, job->status, job->message);
+            fail_item(task->item, job->status, job->message);
         } else {
             task->value.image = job->image;
             task->source.profile = job->profile;
@@ -109,7 +109,7 @@ static void encode_images(struct worker *worker, const struct output *output, st
         const gpuimg_encoding *job = &jobs[i];
         struct item *item = owners[i]->item;
         if (job->status) {
-            fail(item, job->status, job->message);
+            fail_item(item, job->status, job->message);
         } else {
             produce(output, owners[i], job->format, job->file);
             if (*job->message && !item->message) {
@@ -126,7 +126,7 @@ static void encode_keypoints(struct worker *worker, const struct output *output,
     gpuimg_bytes file;
     int status = gpuimg_encode_keypoints(worker->cx, &task->value.keypoints, output->format, task->source.path, &file);
     if (status)
-        fail(task->item, status, gpuimg_error(worker->cx));
+        fail_item(task->item, status, gpuimg_error(worker->cx));
     else
         produce(output, task, output->format, file);
     gpuimg_free(worker->cx, task->value.keypoints.points);
@@ -174,9 +174,10 @@ static void keep_features(struct worker *worker, struct task *task)
     const struct value *value = &task->value;
     gpuimg_bytes file = needs_file_later(worker->crew, task) ? task->file : (gpuimg_bytes){0};
     if (value->kind == VALUE_KEYPOINTS && !value->keypoints.descriptor_length)
-        fail(item, GPUIMG_INPUT, "the keypoints have no descriptors; 'gpuimg orb -k' or 'gpuimg surf -k' adds them");
+        fail_item(item, GPUIMG_INPUT,
+                  "the keypoints have no descriptors; 'gpuimg orb -k' or 'gpuimg surf -k' adds them");
     else if (!keep_set(&item->set, value, task->source.format, file))
-        fail(item, GPUIMG_NOMEM, strerror(ENOMEM));
+        fail_item(item, GPUIMG_NOMEM, strerror(ENOMEM));
 }
 
 static void process(struct worker *worker, struct task *tasks, size_t count)

@@ -26,7 +26,7 @@ struct worker {
 };
 
 void end_phase(struct worker *worker, enum phase phase);
-void fail(struct item *item, int status, const char *why);
+void fail_item(struct item *item, int status, const char *why);
 bool awaits_decoding(const struct task *task);
 
 /* Decodes the tasks, runs the chain on them and encodes the results. */

@@ -41,7 +41,7 @@ static void deliver(struct crew *crew, struct output *output, struct item *item)
 static void finish_run(struct worker *worker);
 
 /* A worker that waits for the budget must hold no other item, since that may be the oldest. */
-static void draw(struct worker *worker, struct item *item, size_t bytes)
+static void draw_on_budget(struct worker *worker, struct item *item, size_t bytes)
 {
     struct crew *crew = worker->crew;
     if (!queue_draw(crew->queue, item, bytes, false)) {
@@ -83,11 +83,11 @@ static void read_file(struct worker *worker, struct task *task, bool budgeted)
     int fd = open(task->item->path, O_RDONLY);
     int status = fd < 0 || fstat(fd, &about) ? GPUIMG_IO : GPUIMG_OK;
     if (!status && budgeted)
-        draw(worker, task->item, (size_t)about.st_size);
+        draw_on_budget(worker, task->item, (size_t)about.st_size);
     if (!status)
         status = read_all(worker->cx, fd, (size_t)about.st_size, PICTURE_OR_KEYPOINTS, &task->file);
     if (status)
-        fail(task->item, status, describe_read_error(worker->cx, status));
+        fail_item(task->item, status, describe_read_error(worker->cx, status));
     if (fd >= 0)
         close(fd);
     task->can_retry = S_ISREG(about.st_mode);
@@ -102,12 +102,12 @@ static void read_task(struct worker *worker, struct task *task, bool budgeted)
                           .can_retry = true};
     int status = item->device == gpuimg_device(worker->cx) ? GPUIMG_OK : gpuimg_use_gpu(worker->cx, item->device);
     if (status) {
-        fail(item, status, gpuimg_error(worker->cx));
+        fail_item(item, status, gpuimg_error(worker->cx));
         return;
     }
     if (item->is_share || item->is_gathered) {
         if (budgeted)
-            draw(worker, item, item->share.bytes);
+            draw_on_budget(worker, item, item->share.bytes);
         return;
     }
     if (item->bytes)
@@ -119,9 +119,9 @@ static void read_task(struct worker *worker, struct task *task, bool budgeted)
 
     status = identify(worker, task);
     if (status)
-        fail(item, status, gpuimg_error(worker->cx));
+        fail_item(item, status, gpuimg_error(worker->cx));
     else if (budgeted && awaits_decoding(task) && !every_stage_is(worker->crew->chain, HEADER_ONLY))
-        draw(worker, item, bytes_to_process(worker->crew, &task->value.image));
+        draw_on_budget(worker, item, bytes_to_process(worker->crew, &task->value.image));
     end_phase(worker, READING);
 }
 
