@@ -96,11 +96,6 @@ static bool probe_input(gpuimg_ctx *cx, const struct input *input, gpuimg_format
     return is_known;
 }
 
-static bool same_shape(const gpuimg_image *a, const gpuimg_image *b)
-{
-    return a->width == b->width && a->height == b->height && a->channels == b->channels && a->count == b->count;
-}
-
 /* Good and Turing's estimate: an unseen input has a new shape as often as a sampled one is alone with its own. */
 static double estimate_shapes(const gpuimg_image *shapes, size_t sampled, size_t total)
 {

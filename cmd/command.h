@@ -31,6 +31,11 @@ struct value {
     };
 };
 
+static inline bool same_shape(const gpuimg_image *a, const gpuimg_image *b)
+{
+    return a->width == b->width && a->height == b->height && a->channels == b->channels && a->count == b->count;
+}
+
 /* The file from which a value stems. */
 struct source {
     const char *path;

@@ -22,6 +22,11 @@ struct search {
 
 /* Usage */
 
+static _Noreturn void refuse_too_few(void)
+{
+    usage_error("match: needs a QUERY and a TRAIN; see 'gpuimg match -h'");
+}
+
 static void read_options(struct search *search, const struct chain *chain)
 {
     const struct stage *stage = &chain->stages[chain->length - 1];
@@ -46,14 +51,14 @@ static void read_options(struct search *search, const struct chain *chain)
     if (chain->settings.shard.count > 1 && !options->apart)
         usage_error("-S: a collection cannot be divided; -p or -s matches each TRAIN on its own");
     if (!chain->operand_count && !chain->settings.list && isatty(STDIN_FILENO))
-        usage_error("match: needs a QUERY and a TRAIN; see 'gpuimg match -h'");
+        refuse_too_few();
 }
 
 static void check_operand_count(const struct search *search, size_t count, const struct output *single)
 {
     const struct match_options *options = &search->options;
     if (count < 2 && !options->all_pairs)
-        usage_error("match: needs a QUERY and a TRAIN; see 'gpuimg match -h'");
+        refuse_too_few();
     if (search->mask_count && search->mask_count != count - 1)
         usage_error("-m: %zu given for %zu TRAIN%s; give one mask for each, in their order", search->mask_count,
                     count - 1, count == 2 ? "" : "s");

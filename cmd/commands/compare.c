@@ -29,8 +29,7 @@ static int compare_images(gpuimg_ctx *cx, char *const *paths, const gpuimg_bytes
     gpuimg_difference difference;
     if (gpuimg_compare(cx, &a, &b, &difference)) {
         report("%s and %s: %s", label_of(paths[0]), label_of(paths[1]), gpuimg_error(cx));
-        bool same_shape = a.width == b.width && a.height == b.height && a.channels == b.channels && a.count == b.count;
-        return same_shape ? TROUBLE : DIFFERENT;
+        return same_shape(&a, &b) ? TROUBLE : DIFFERENT;
     }
     printf("%.10g %.2f\n", difference.largest, difference.psnr);
     return difference.largest <= tolerance ? SAME : DIFFERENT;
