@@ -89,6 +89,7 @@ int gpuimg_decode(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count)
     const bool gpu_failed = GI_IS_GPU(cx->device) && gi_decode_jpegs_gpu(cx, jobs, count);
 
     const gpuimg_decoding *failed = NULL;
+    const char *parameter = NULL;
     for (size_t i = 0; i < count; i++) {
         gpuimg_decoding *job = &jobs[i];
         gi_mark mark = gi_begin(cx);
@@ -98,9 +99,12 @@ int gpuimg_decode(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count)
         gi_release(cx, mark, status, NULL);
         *job = (gpuimg_decoding){.file = job->file, .format = job->format, .status = status};
         snprintf(job->message, sizeof job->message, "%s", cx->message);
-        failed = failed ? failed : job;
+        if (!failed) {
+            failed = job;
+            parameter = cx->parameter;
+        }
     }
-    return failed ? report(cx, failed->status, NULL, failed->message) : GPUIMG_OK;
+    return failed ? report(cx, failed->status, parameter, failed->message) : GPUIMG_OK;
 }
 
 gpuimg_encoding gpuimg_encoding_defaults(void)

@@ -61,6 +61,27 @@ complete_in() {
     [[ $output == "blur: the content is not PNG"* ]]
 }
 
+@test "gpuimg_decode names the parameter of its first failure" {
+    cat >limit.c <<'END'
+#include <gpuimg.h>
+#include <stdio.h>
+
+int main(void)
+{
+    static const uint8_t large[] = "P5 2 2 255 abcd", junk[] = "junk";
+    gpuimg_decoding jobs[] = {{.file = {large, sizeof large}}, {.file = {junk, sizeof junk}}};
+    gpuimg_ctx *cx = gpuimg_open();
+    gpuimg_set_max_samples(cx, 3);
+    gpuimg_decode(cx, jobs, 2);
+    puts(gpuimg_error_parameter(cx) ? gpuimg_error_parameter(cx) : "none");
+    gpuimg_close(cx);
+}
+END
+    read -ra flags < <(PKG_CONFIG_PATH=$PREFIX_DIR/lib/pkgconfig pkg-config --cflags --libs gpuimg)
+    cc -o limit limit.c "${flags[@]}"
+    [ "$(LD_LIBRARY_PATH=$PREFIX_DIR/lib ./limit)" = samples ]
+}
+
 @test "the library exports the functions of gpuimg.h, and nothing else" {
     cc -E -P "$PREFIX_DIR/include/gpuimg.h" | grep -o '\bgpuimg_[a-z_]*(' | tr -d '(' | sort -u >declared
     nm -D --defined-only -j "$PREFIX_DIR/lib/libgpuimg.so" | sort | diff declared -
