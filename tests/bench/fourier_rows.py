@@ -1,11 +1,10 @@
 """Rows that time the Fourier transform, and what is built on it."""
 
 import importlib.util
-import os
 import sys
-import tempfile
 
 from harness import RESIDENT_FRAMES, Bench, Result, Rows, Target, run
+from job_rows import run_batch
 
 FFT_SIDE = 4096
 SIZES = 200
@@ -40,15 +39,8 @@ def fft_of_many_sizes(bench: Bench) -> Result:
     bench.require_command("fft")
     inputs = bench.scratch / "sizes"
     bench.cut("shrinking", inputs, SIZES, LARGEST)
-
-    def seconds(*device: str) -> float:
-        with tempfile.TemporaryDirectory(dir=bench.scratch) as out:
-            result = run(bench.gpuimg, "fft", "-s", "-F", "pnm", *device, "-o", out, inputs)
-            if len(os.listdir(out)) != SIZES:
-                sys.exit(f"bench.py: fft did not write {SIZES} files")
-        return result.seconds
-
-    auto, cpu = map(min, zip(*[(seconds(), seconds("-D", "cpu")) for _ in range(2)], strict=True))
+    rounds = [[run_batch(bench, "spectrum", device, inputs).seconds for device in ("auto", "cpu")] for _ in range(2)]
+    auto, cpu = map(min, zip(*rounds, strict=True))
     return Result(f"{auto:.2f} s for {SIZES} sizes", f"-D cpu {cpu:.2f} s", cpu / auto)
 
 

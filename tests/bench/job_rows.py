@@ -23,11 +23,12 @@ COMPARED_FRAMES = 24
 JPEG_NOISE_DB = 35  # the PSNR that quality 95 leaves of a small, detailed picture
 MIB = 1 << 20
 
-# gpuimg's arguments, by the name of the same job in opencv_batch.py
+# gpuimg's arguments, by the job's name, which opencv_batch.py shares where it is the peer
 JOBS: dict[str, tuple[str, ...]] = {
     "blur": ("filter", "gaussian", "-s", "2", "-w", "13", "-Q", "90"),
     "harris": ("harris", "-n", "1000"),
     "orb": ("orb", "-n", "2000", "-F", "npy"),
+    "spectrum": ("fft", "-s", "-F", "pnm"),
     "training": ("convert", "-R", "-C", "3", "-r", "224x224", "-f", "fill", "-t", "u8", "-n", "-F", "jpg"),
 }
 
