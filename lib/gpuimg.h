@@ -507,8 +507,8 @@ typedef struct gpuimg_pairs {
 typedef struct gpuimg_matching {
     const gpuimg_image *query;
     const gpuimg_image *trains; /* taken as one collection */
-    const gpuimg_image
-        *masks; /* NULL, or for each train a u8 matrix, queries by trains, that is 0 at forbidden pairs */
+    /* NULL, or for each train a u8 matrix, queries by trains, that is 0 at forbidden pairs */
+    const gpuimg_image *masks;
     int train_count;
     /* The result, by query, then distance, then image, then train */
     gpuimg_pairs found;
