@@ -35,11 +35,11 @@ __device__ __forceinline__ void load_reals(Vector<Real, 4> (&values)[BATCH], con
                                            int batch)
 {
     with_type(image.type, [&](auto zero) {
-        Vector<decltype(zero), 4> samples[BATCH];
+        Four<decltype(zero)> samples[BATCH];
         load_batch(samples, image, i, batch);
 #pragma unroll
-        for (int k = 0; k < 4 * BATCH; k++)
-            values[k / 4].at[k % 4] = to_real<Real>(samples[k / 4].at[k % 4]);
+        for (int k = 0; k < BATCH; k++)
+            values[k] = to_reals<Real>(samples[k]);
     });
 }
 
@@ -48,7 +48,7 @@ __device__ __forceinline__ void store_reals(const Vector<Real, 4> (&values)[BATC
                                             int batch)
 {
     with_type(image.type, [&](auto zero) {
-        Vector<decltype(zero), 4> samples[BATCH];
+        Four<decltype(zero)> samples[BATCH];
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
             samples[k] = store_as<decltype(zero)>(values[k]);

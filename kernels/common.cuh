@@ -108,6 +108,32 @@ __device__ __forceinline__ Real to_real(T sample)
         return (Real)sample;
 }
 
+template <class Real>
+__device__ __forceinline__ Real byte_to_real(uint32_t word, int k)
+{
+    if constexpr (std::is_same_v<Real, float>)
+        return __uint_as_float(__byte_perm(0x4B000000U, word, 0x3004 + k)) - 0x1p23F;
+    else
+        return (uint8_t)(word >> 8 * k);
+}
+
+/* Bytes stay in a word, which the compiler would otherwise take apart as it loads them. */
+template <class T>
+using Four = std::conditional_t<std::is_same_v<T, uint8_t>, uint32_t, Vector<T, 4>>;
+
+template <class Real, class Samples>
+__device__ __forceinline__ Vector<Real, 4> to_reals(const Samples &four)
+{
+    Vector<Real, 4> values;
+    for (int k = 0; k < 4; k++) {
+        if constexpr (std::is_same_v<Samples, uint32_t>)
+            values.at[k] = byte_to_real<Real>(four, k);
+        else
+            values.at[k] = to_real<Real>(four.at[k]);
+    }
+    return values;
+}
+
 /* Rounds, saturates and makes NaN canonical, as gi_store_row does. */
 template <class To, class From>
 __device__ __forceinline__ To store_as(From x)
@@ -116,6 +142,8 @@ __device__ __forceinline__ To store_as(From x)
         return gi_canonical_f32((float)x);
     } else if constexpr (std::is_same_v<To, double>) {
         return gi_canonical_f64(x);
+    } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, uint8_t>) {
+        return (To)round_to_byte(x);
     } else if constexpr (std::is_same_v<From, float> && sizeof(To) < 4) {
         return (To)gi_saturate_f32(x, LOWEST<To>, HIGHEST<To>);
     } else {
@@ -158,12 +186,17 @@ auto with_key(gpuimg_type type, Visit visit)
 }
 
 template <class To, class From>
-__device__ __forceinline__ Vector<To, 4> store_as(const Vector<From, 4> &values)
+__device__ __forceinline__ Four<To> store_as(const Vector<From, 4> &values)
 {
-    Vector<To, 4> samples;
-    for (int k = 0; k < 4; k++)
-        samples.at[k] = store_as<To>(values.at[k]);
-    return samples;
+    const From *x = values.at;
+    if constexpr (!std::is_same_v<To, uint8_t>)
+        return {store_as<To>(x[0]), store_as<To>(x[1]), store_as<To>(x[2]), store_as<To>(x[3])};
+    else if constexpr (std::is_same_v<From, float>) /* two instructions on Hopper */
+        return pack_bytes(__float2int_rn(x[0]), __float2int_rn(x[1]),
+                          pack_bytes(__float2int_rn(x[2]), __float2int_rn(x[3]), 0));
+    else
+        return pack_bytes(store_as<To>(x[0]), store_as<To>(x[1]),
+                          pack_bytes(store_as<To>(x[2]), store_as<To>(x[3]), 0));
 }
 
 /* Samples 4i to 4i + 3 of a row of any type. */
@@ -171,5 +204,5 @@ template <class Real>
 __device__ __forceinline__ void store4(const gpuimg_image &image, int i, int y, const Vector<Real, 4> &values)
 {
     with_type(image.type,
-              [&](auto zero) { row_of<Vector<decltype(zero), 4>>(image, y)[i] = store_as<decltype(zero)>(values); });
+              [&](auto zero) { row_of<Four<decltype(zero)>>(image, y)[i] = store_as<decltype(zero)>(values); });
 }

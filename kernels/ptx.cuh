@@ -92,6 +92,23 @@ __device__ __forceinline__ void count_common_bits(int (&sums)[4], const uint32_t
 #endif
 }
 
+/* To nearest, saturated; NaN gives 0. */
+__device__ __forceinline__ uint32_t round_to_byte(float x)
+{
+    uint32_t byte;
+    asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(byte) : "f"(x));
+    return byte;
+}
+
+/* Two integers, each saturated to an unsigned byte, the first in the low bits, and above them the low half of `rest`.
+ */
+__device__ __forceinline__ uint32_t pack_bytes(int first, int second, uint32_t rest)
+{
+    uint32_t packed;
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(packed) : "r"(second), "r"(first), "r"(rest));
+    return packed;
+}
+
 /* Two floats rounded to half precision, the first in the low bits. */
 __device__ __forceinline__ uint32_t pack_halves(float first, float second)
 {

@@ -122,6 +122,16 @@ inline void count_common_bits(int (&sums)[4], const uint32_t (&a)[4], uint32_t b
     emulator::multiply<int, emulator::add_common_bits>(sums, a, b0, b1);
 }
 
+inline uint32_t round_to_byte(float x)
+{
+    return emulator::to_integer<uint8_t>(rintf(x));
+}
+
+inline uint32_t pack_bytes(int first, int second, uint32_t rest)
+{
+    return std::clamp(first, 0, 255) | std::clamp(second, 0, 255) << 8 | rest << 16;
+}
+
 inline uint32_t pack_halves(float first, float second)
 {
     return emulator::bit_cast<uint16_t>(_Float16(first)) | uint32_t(emulator::bit_cast<uint16_t>(_Float16(second)))
