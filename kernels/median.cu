@@ -1,6 +1,6 @@
 /* Medians. For 3x3 and 5x5, networks on words of keys, bound by the comparisons. Past that, for u8 a histogram that
- * slides down a column (Huang 1979), bound by shared memory and linear in the window; for wider keys a search by bits.
- */
+ * slides down a column (Huang 1979), bound by shared memory and linear in the window; for wider keys, a search
+ * by bits. */
 #include "keys.cuh"
 #include "ops/rank.h"
 #include "ops/reframe.h"
@@ -14,12 +14,16 @@
 #define HIGH(a, b) (a).high(b)
 #include "ops/median_tmpl.h"
 
-constexpr int THREADS = 256, TILE_BYTES = 512, PITCH_BYTES = TILE_BYTES + 128, TILE_ROWS = 60;
+constexpr int THREADS = 256, TILE_BYTES = 512, PITCH_BYTES = TILE_BYTES + 128, TILE_ROWS = 64;
 
-/* A thread walks down one column of words. The order of a window's lines is of no account, so the newest just
- * takes the place of the oldest. */
+template <class T, int N>
+struct Sorted {
+    Keys<T> at[N];
+};
+
+/* A thread walks down one column of words, two rows a step, whose windows have all but one line in common. */
 template <class T, int SIDE>
-static __global__ void __launch_bounds__(THREADS)
+static __global__ void __launch_bounds__(THREADS, 3)
     median_by_network(gi_window window, Tiles tiles, gpuimg_image in, gpuimg_image out)
 {
     using Word = typename Keys<T>::Word;
@@ -34,26 +38,45 @@ static __global__ void __launch_bounds__(THREADS)
         return;
     const int skip = tile_lead<T>(in, window) - SIDE / 2 * in.channels;
     const Word *from = dynamic_shared<Word>() + top * PITCH + column;
-    auto next_line = [&](Keys<T> *line) {
+    auto next_line = [&] {
+        Sorted<T, SIDE> line;
 #pragma unroll
         for (int k = 0; k < SIDE; k++)
-            line[k] = keys_at<T>(from, skip + k * in.channels);
-        gi_sort_line(line, SIDE);
+            line.at[k] = keys_at<T>(from, skip + k * in.channels);
+        gi_sort_line(line.at, SIDE);
         from += PITCH;
+        return line;
+    };
+    Word *to = reinterpret_cast<Word *>(row_of<T>(out, tiles.top() + top) + i);
+    auto put = [&](int y, Keys<T> median) {
+        if (y < rows)
+            *to = median.pack();
+        to += out.stride / sizeof(Word);
     };
 
-    Keys<T> lines[5][5];
-#pragma unroll
-    for (int k = 1; k < SIDE; k++)
-        next_line(lines[k]);
-    Word *to = reinterpret_cast<Word *>(row_of<T>(out, tiles.top() + top) + i);
-    for (int y = 0; y < rows; y += SIDE) {
-#pragma unroll
-        for (int k = 0; k < SIDE; k++, to += out.stride / sizeof(Word)) {
-            next_line(lines[k]);
-            const Word median = gi_median_of_lines(lines, SIDE).pack();
-            if (y + k < rows)
-                *to = median;
+    auto first = next_line(), second = next_line();
+    if constexpr (SIDE == 3) {
+#pragma unroll 2
+        for (int y = 0; y < rows; y += 2) {
+            const auto third = next_line(), fourth = next_line();
+            put(y, gi_median_of_9(second.at, third.at, first.at));
+            put(y + 1, gi_median_of_9(second.at, third.at, fourth.at));
+            first = third, second = fourth;
+        }
+    } else {
+        auto third = next_line(), fourth = next_line();
+        Sorted<T, 10> upper, lower;
+        gi_merge_lines(upper.at, second.at, third.at);
+#pragma unroll 2
+        for (int y = 0; y < rows; y += 2) {
+            const auto fifth = next_line();
+            gi_merge_lines(lower.at, fourth.at, fifth.at);
+            Keys<T> six[6];
+            gi_middle_six(six, upper.at, lower.at);
+            put(y, gi_median_of_25(six, first.at));
+            fourth = next_line();
+            put(y + 1, gi_median_of_25(six, fourth.at));
+            first = third, third = fifth, upper = lower;
         }
     }
 }

@@ -1,6 +1,17 @@
 #include "ops/median_tmpl.h"
 #include "search_tmpl.h"
 
+GI_INLINE KEY KEYED(median_of_lines)(KEY lines[5][5], int side)
+{
+    if (side == 3)
+        return KEYED(gi_median_of_9)(lines[0], lines[1], lines[2]);
+    KEY tens[2][10], six[6];
+    KEYED(gi_merge_lines)(tens[0], lines[0], lines[1]);
+    KEYED(gi_merge_lines)(tens[1], lines[2], lines[3]);
+    KEYED(gi_middle_six)(six, tens[0], tens[1]);
+    return KEYED(gi_median_of_25)(six, lines[4]);
+}
+
 /* `sorted` has room for `side` rows of the input. */
 GI_INLINE void KEYED(network_row)(const struct job *job, int y, int side, KEY *restrict sorted)
 {
@@ -26,7 +37,7 @@ GI_INLINE void KEYED(network_row)(const struct job *job, int y, int side, KEY *r
         GI_UNROLL
         for (int k = 0; k < side * side; k++)
             lines[k / side][k % side] = sorted[k % side * pitch + i + k / side * channels];
-        to[i] = KEYED(gi_median_of_lines)(lines, side);
+        to[i] = KEYED(median_of_lines)(lines, side);
     }
 }
 
