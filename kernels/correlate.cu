@@ -1,5 +1,5 @@
 /* Correlation with any matrix. Past 3x3 it is bound by its multiply-adds, so a thread slides down each column of taps
- * for 16 outputs at once, and little else is issued. */
+ * for 16 outputs at once. The usual small squares on u8 are unrolled whole, and issue little but those. */
 #include "ops/correlate.h"
 #include "ops/reframe.h"
 #include "slide.cuh"
@@ -39,6 +39,63 @@ static __global__ void __launch_bounds__(THREADS)
     }
 }
 
+/* As an argument, the taps are operands that need no load and no register. */
+template <int SIDE>
+struct Square {
+    float taps[SIDE][SIDE];
+};
+
+constexpr int PATCH_ROWS = 8, SQUARE_TILE_ROWS = 64, SQUARE_PITCH = THREADS + 32;
+
+/* A thread makes four samples of PATCH_ROWS rows, and converts each sample that they draw on once. */
+template <int SIDE, int CHANNELS>
+static __global__ void __launch_bounds__(THREADS)
+    correlate_square(Square<SIDE> square, gi_window window, Tiles tiles, gpuimg_image in, gpuimg_image out)
+{
+    constexpr int REACH = SIDE / 2 * CHANNELS, LEAD = 16, ACROSS = THREADS / 4, LINES = PATCH_ROWS + SIDE - 1;
+    load_tile<SQUARE_PITCH, THREADS>(dynamic_shared<uint8_t>(), in, window, tiles);
+    const int i = tiles.left() / 4 + threadIdx.x % ACROSS, rows = min(SQUARE_TILE_ROWS, in.height - tiles.top());
+    if (4 * i >= gi_row_samples(&in))
+        return;
+#pragma unroll 1
+    for (int top = threadIdx.x / ACROSS * PATCH_ROWS; top < rows; top += THREADS / ACROSS * PATCH_ROWS) {
+        const uint32_t *words = dynamic_shared<uint32_t>() + top * (SQUARE_PITCH / 4) + threadIdx.x % ACROSS;
+        Vector<float, 4> sums[PATCH_ROWS] = {};
+#pragma unroll
+        for (int at = LEAD - REACH; at < LEAD + 4 + REACH; at++) {
+#pragma unroll
+            for (int line = 0; line < LINES; line++) {
+                const float sample = byte_to_real<float>(words[line * (SQUARE_PITCH / 4) + at / 4], at % 4);
+#pragma unroll
+                for (int tap = 0; tap < SIDE * SIDE; tap++) {
+                    const int s = at - (LEAD - REACH) - tap / SIDE * CHANNELS, y = line - tap % SIDE;
+                    if (s >= 0 && s < 4 && y >= 0 && y < PATCH_ROWS)
+                        sums[y].at[s] = fma(square.taps[tap / SIDE][tap % SIDE], sample, sums[y].at[s]);
+                }
+            }
+        }
+        with_type(out.type, [&](auto zero) {
+            auto *to = row_of<Four<decltype(zero)>>(out, tiles.top() + top) + i;
+#pragma unroll
+            for (int y = 0; y < PATCH_ROWS; y++, to += out.stride / sizeof *to)
+                if (top + y < rows)
+                    *to = store_as<decltype(zero)>(sums[y]);
+        });
+    }
+}
+
+template <int SIDE>
+static int launch_square(gpuimg_ctx *cx, const gi_correlation &plan, const gpuimg_image &in, const gpuimg_image &out)
+{
+    Square<SIDE> square;
+    for (int tap = 0; tap < SIDE * SIDE; tap++)
+        square.taps[tap / SIDE][tap % SIDE] = (float)plan.host_taps[tap];
+    const Tiles tiles(in, THREADS, SQUARE_TILE_ROWS);
+    return launch(cx, in.channels == 1 ? correlate_square<SIDE, 1> : correlate_square<SIDE, 3>,
+                  {tiles.count(in), THREADS, (SQUARE_TILE_ROWS + SIDE - 1) * SQUARE_PITCH}, square, plan.window, tiles,
+                  in, out);
+}
+
 /* For windows too large for a tile. The rows of `extended` have their borders already. */
 template <class In, class Real>
 static __global__ void correlate_anywhere(gi_correlation plan, Cells cells, gpuimg_image extended, gpuimg_image out)
@@ -71,6 +128,11 @@ static int correlate(gpuimg_ctx *cx, const gi_correlation &plan, const gpuimg_im
 
 int gi_correlate_gpu(gpuimg_ctx *cx, const gi_correlation *plan, const gpuimg_image *in, const gpuimg_image *out)
 {
+    const gi_window &window = plan->window;
+    const int side = window.width;
+    if (in->type == GPUIMG_U8 && plan->work == GPUIMG_F32 && (in->channels == 1 || in->channels == 3) &&
+        window.height == side && window.anchor.x == side / 2 && (side == 3 || side == 5 || side == 7))
+        return (side == 3 ? launch_square<3> : side == 5 ? launch_square<5> : launch_square<7>)(cx, *plan, *in, *out);
     return with_slide_types(cx, *in, plan->work, [&](auto sample, auto real, const gpuimg_image &source) {
         return correlate<decltype(sample), decltype(real)>(cx, *plan, source, *out);
     });

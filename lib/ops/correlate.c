@@ -11,7 +11,7 @@ int gi_correlate(gpuimg_ctx *cx, struct gi_window window, const double *taps, co
     for (size_t y = 0; y < height; y++)
         for (size_t x = 0; x < width; x++)
             columns[x * height + y] = taps[y * width + x];
-    struct gi_correlation plan = {.window = window, .work = gi_work_type(in->type, out->type)};
+    struct gi_correlation plan = {.window = window, .work = gi_work_type(in->type, out->type), .host_taps = columns};
     plan.taps = gi_tap_table(cx, columns, width * height, plan.work);
     return plan.taps ? GI_PICK(cx, gi_correlate_cpu, gi_correlate_gpu)(cx, &plan, in, out) : cx->status;
 }

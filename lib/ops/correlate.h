@@ -9,8 +9,9 @@ GI_BEGIN_C
 
 struct gi_correlation {
     struct gi_window window;
-    gpuimg_type work; /* f32 or f64 */
-    const void *taps; /* of that type, column after column, on the context's device */
+    gpuimg_type work;        /* f32 or f64 */
+    const void *taps;        /* of that type, column after column, on the context's device */
+    const double *host_taps; /* in the same order */
 };
 
 /* `taps` are row after row. `out` is allocated, of any type. */
