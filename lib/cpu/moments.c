@@ -18,9 +18,9 @@ GI_INLINE struct gi_slot slot_at(const struct slots *s, int i)
     return (struct gi_slot){s->count[i], s->sum[i], s->min[i], s->max[i], s->pivot[i], s->offsets[i], s->squares[i]};
 }
 
-GI_INLINE void add_at(struct slots *s, int i, double x)
+GI_INLINE void add_at(struct slots *s, int i, const double *samples, int count)
 {
-    const struct gi_slot slot = gi_add_to_slot(slot_at(s, i), x);
+    const struct gi_slot slot = gi_add_to_slot(slot_at(s, i), samples, count);
     s->count[i] = slot.count;
     s->sum[i] = slot.sum;
     s->min[i] = slot.min;
@@ -34,28 +34,27 @@ GI_VECTORIZED static void add_row(struct slots *restrict slots, const struct job
 {
     const gpuimg_image *in = job->in;
     const uint8_t *mask = job->mask->data ? gi_row(job->mask, y) : NULL;
-    double samples[GI_SLOTS];
-    for (int at = 0; at < gi_row_samples(in); at += GI_SLOTS) {
-        const int count = GI_MIN(GI_SLOTS, gi_row_samples(in) - at);
+    double samples[GI_ROUND];
+    for (int at = 0; at < gi_row_samples(in); at += GI_ROUND) {
+        const int count = GI_MIN(GI_ROUND, gi_row_samples(in) - at), whole_turns = mask ? 0 : count / GI_TURN;
         gi_load_row_f64(samples, gi_sample(in, at, y), in->type, count);
-        if (!mask)
-            for (int i = 0; i < count; i++)
-                add_at(slots, i, samples[i]);
-        for (int i = 0; mask && i < count; i++)
-            if (mask[(at + i) / in->channels])
-                add_at(slots, i, samples[i]);
+        for (int slot = 0; slot < whole_turns; slot++)
+            add_at(slots, slot, samples + slot * GI_TURN, GI_TURN);
+        for (int i = whole_turns * GI_TURN; i < count; i++)
+            if (!mask || mask[(at + i) / in->channels])
+                add_at(slots, i / GI_TURN, samples + i, 1);
     }
 }
 
 static struct gi_moments merge_slots(const struct slots *slots)
 {
-    struct gi_moments groups[GI_SLOT_GROUPS] = {0};
+    struct gi_moments moments[GI_SLOTS];
     for (int i = 0; i < GI_SLOTS; i++)
-        groups[i / GI_SLOT_GROUP] = gi_merge_moments(groups[i / GI_SLOT_GROUP], gi_close_slot(slot_at(slots, i)));
-    for (int half = GI_SLOT_GROUPS / 2; half; half /= 2)
+        moments[i] = gi_close_slot(slot_at(slots, i));
+    for (int half = GI_SLOTS / 2; half; half /= 2)
         for (int i = 0; i < half; i++)
-            groups[i] = gi_merge_moments(groups[i], groups[i + half]);
-    return groups[0];
+            moments[i] = gi_merge_moments(moments[i], moments[i + half]);
+    return moments[0];
 }
 
 static void sum_bands(const void *argument, int begin, int end, void *slots)

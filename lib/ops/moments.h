@@ -1,8 +1,8 @@
 /* The extremes, sum and spread of samples, in f64 and in one order on both devices.
  *
- * The rows are cut into bands. In a band, sample i of each row goes to slot i % GI_SLOTS, in reading order. A slot sums
- * squares about its first sample, so a large mean costs no digits. Slots are then merged pairwise (Chan, Golub and
- * LeVeque 1979): each group of four from the left, and the groups by halves, the upper half into the lower. */
+ * The rows are cut into bands. In a band, the slots take turns along each row, four samples at a time, in reading
+ * order. A slot sums squares about its first sample, so a large mean costs no digits. Slots are then merged pairwise
+ * (Chan, Golub and LeVeque 1979) by halves, the upper half into the lower. */
 #ifndef GI_MOMENTS_H
 #define GI_MOMENTS_H
 
@@ -10,7 +10,7 @@
 
 GI_BEGIN_C
 
-enum { GI_SLOTS = 1024, GI_SLOT_GROUP = 4, GI_SLOT_GROUPS = GI_SLOTS / GI_SLOT_GROUP };
+enum { GI_SLOTS = 256, GI_TURN = 4, GI_ROUND = GI_SLOTS * GI_TURN };
 
 struct gi_moments {
     double count, sum;
@@ -25,16 +25,23 @@ struct gi_slot {
     double pivot, offsets, squares; /* the last two are sums about the first */
 };
 
-GI_INLINE struct gi_slot gi_add_to_slot(struct gi_slot slot, double x)
+/* `samples` has `count` of them, and at least one. */
+GI_INLINE struct gi_slot gi_add_to_slot(struct gi_slot slot, const double *samples, int count)
 {
     const bool is_first = slot.count == 0;
-    slot.pivot = is_first ? x : slot.pivot;
-    slot.min = is_first ? x : gi_lesser_f64(slot.min, x);
-    slot.max = is_first ? x : gi_greater_f64(slot.max, x);
-    slot.count += 1;
-    slot.sum += x;
-    slot.offsets += x - slot.pivot;
-    slot.squares = fma(x - slot.pivot, x - slot.pivot, slot.squares);
+    slot.pivot = is_first ? samples[0] : slot.pivot;
+    slot.min = is_first ? samples[0] : slot.min;
+    slot.max = is_first ? samples[0] : slot.max;
+    slot.count += count;
+    GI_UNROLL
+    for (int k = 0; k < count; k++) {
+        const double x = samples[k];
+        slot.min = gi_lesser_f64(slot.min, x);
+        slot.max = gi_greater_f64(slot.max, x);
+        slot.sum += x;
+        slot.offsets += x - slot.pivot;
+        slot.squares = fma(x - slot.pivot, x - slot.pivot, slot.squares);
+    }
     return slot;
 }
 
