@@ -5,8 +5,14 @@
 
 constexpr int THREADS = 1024, BLOCKS_PER_MULTIPROCESSOR = 2, SAMPLES = 16;
 
+struct Totals {
+    unsigned long long counts[GI_LEVELS];
+    unsigned finished_blocks;
+};
+
+/* The last block to finish writes `out`, which is on the host and spares it a copy. */
 static __global__ void __launch_bounds__(THREADS)
-    count_values(Cells cells, gpuimg_image in, gpuimg_image mask, unsigned long long *totals)
+    count_values(Cells cells, gpuimg_image in, gpuimg_image mask, Totals *totals, gi_histogram *out)
 {
     __shared__ unsigned counts[GI_LEVELS][WARP];
     const int lane = threadIdx.x % WARP;
@@ -38,21 +44,26 @@ static __global__ void __launch_bounds__(THREADS)
         unsigned long long total = 0;
         for (int k = 0; k < WARP; k++)
             total += counts[threadIdx.x][(lane + k) % WARP];
-        atomicAdd(&totals[threadIdx.x], total);
+        atomicAdd(&totals->counts[threadIdx.x], total);
+        __threadfence();
     }
+    __syncthreads();
+    const bool is_last = __syncthreads_or(threadIdx.x == 0 && atomicAdd(&totals->finished_blocks, 1) == gridDim.x - 1);
+    if (is_last && threadIdx.x < GI_LEVELS)
+        out->counts[threadIdx.x] = __ldcg(&totals->counts[threadIdx.x]);
 }
 
 int gi_histogram_gpu(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *mask, gi_histogram *out)
 {
-    auto *totals = static_cast<unsigned long long *>(gi_cuda_zeros(cx, sizeof *out));
-    void *host = totals ? gi_cuda_mailbox(cx, sizeof *out) : nullptr;
+    auto *totals = static_cast<Totals *>(gi_cuda_zeros(cx, sizeof(Totals)));
+    auto *host = static_cast<gi_histogram *>(totals ? gi_cuda_mailbox(cx, sizeof *out) : nullptr);
     if (!host)
         return cx->status;
     const Cells cells = batch_cells(GI_DIV_UP(gi_row_samples(in), SAMPLES), *in);
     const size_t needed = GI_DIV_UP((size_t)cells.columns * cells.rows, THREADS);
     const size_t resident = (size_t)cx->multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
-    GI_TRY(launch(cx, count_values, {GI_MIN(needed, resident), THREADS}, cells, *in, *mask, totals));
-    GI_TRY(gi_cuda_copy(cx, host, sizeof *out, totals, sizeof *out, sizeof *out, 1, true));
+    GI_TRY(launch(cx, count_values, {GI_MIN(needed, resident), THREADS}, cells, *in, *mask, totals, host));
+    GI_TRY(gi_cuda_wait(cx));
     memcpy(out, host, sizeof *out);
     return GPUIMG_OK;
 }
