@@ -9,8 +9,9 @@ GI_INLINE void REAL(warp_piece)(const struct job *job, gpuimg_type type, int tap
     int first_column[PIECE], first_row[PIECE];
     double x_fraction[PIECE], y_fraction[PIECE];
     for (int x = 0; x < count; x++) {
-        struct gi_footing across, down;
-        gi_warp_pixel(&plan, taps, left + x, y, &across, &down);
+        double column, row;
+        gi_warp_position(&plan, left + x, y, &column, &row);
+        const struct gi_footing across = gi_footing_at(column, taps), down = gi_footing_at(row, taps);
         first_column[x] = across.first;
         first_row[x] = down.first;
         x_fraction[x] = across.fraction;

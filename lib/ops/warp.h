@@ -31,12 +31,11 @@ GI_INLINE struct gi_footing gi_footing_at(double position, int taps)
     return footing;
 }
 
-GI_INLINE void gi_warp_pixel(const struct gi_warping *plan, int taps, int x, int y, struct gi_footing *across,
-                             struct gi_footing *down)
+GI_INLINE void gi_warp_position(const struct gi_warping *plan, double x, double y, double *across, double *down)
 {
-    const double *h = plan->inverse, scale = 1 / fma(h[6], (double)x, fma(h[7], (double)y, h[8]));
-    *across = gi_footing_at(fma(h[0], (double)x, fma(h[1], (double)y, h[2])) * scale, taps);
-    *down = gi_footing_at(fma(h[3], (double)x, fma(h[4], (double)y, h[5])) * scale, taps);
+    const double *h = plan->inverse, scale = 1 / fma(h[6], x, fma(h[7], y, h[8]));
+    *across = fma(h[0], x, fma(h[1], y, h[2])) * scale;
+    *down = fma(h[3], x, fma(h[4], y, h[5])) * scale;
 }
 
 GI_INLINE bool gi_is_inside(struct gi_footing footing, int taps, int side)

@@ -1,3 +1,8 @@
+GI_INLINE real REAL(gi_neighbour_weight)(int taps, int k, real fraction)
+{
+    return taps == 1 ? 1 : taps == 4 ? REAL(gi_cubic_weight)(k, fraction) : k ? fraction : 1 - fraction;
+}
+
 /* One axis's neighbours and their weights. One outside a constant border has no weight, and stands at 0. */
 GI_INLINE void REAL(gi_neighbours)(struct gi_footing footing, int taps, int side, gpuimg_border border, int *at,
                                    real *weights)
@@ -6,7 +11,7 @@ GI_INLINE void REAL(gi_neighbours)(struct gi_footing footing, int taps, int side
     GI_UNROLL
     for (int k = 0; k < taps; k++) {
         at[k] = footing.first + k;
-        weights[k] = taps == 1 ? 1 : taps == 4 ? REAL(gi_cubic_weight)(k, fraction) : k ? fraction : 1 - fraction;
+        weights[k] = REAL(gi_neighbour_weight)(taps, k, fraction);
     }
     if (gi_is_inside(footing, taps, side))
         return;

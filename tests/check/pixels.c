@@ -158,8 +158,9 @@ static int check_stack(struct trial *t, struct result *out)
 static int check_warp(struct trial *t, struct result *out)
 {
     gpuimg_image in = draw_image(t, draw_shape(t, 100));
-    const double angle = draw_real(t, -4, 4), zoom = draw_real(t, 0.3, 3),
-                 tilt = one_in(t, 2) ? 0 : draw_real(t, -0.02, 0.02);
+    const double reach = one_in(t, 2) ? 1 : 0.02; /* a mild warp keeps whole tiles inside the input */
+    const double angle = reach * draw_real(t, -4, 4), zoom = 1 + reach * draw_real(t, -0.7, 2),
+                 tilt = one_in(t, 2) ? 0 : reach * reach * draw_real(t, -0.02, 0.02);
     double shift[2];
     for (int i = 0; i < 2; i++)
         shift[i] = one_in(t, 20) ? 1e12 : draw_int(t, -160, 160) / 8.0;

@@ -75,9 +75,18 @@ inline float __int_as_float(int x) { return emulator::bit_cast<float>(x); }
 inline float __uint_as_float(unsigned x) { return emulator::bit_cast<float>(x); }
 inline long long __double_as_longlong(double x) { return emulator::bit_cast<long long>(x); }
 inline double __longlong_as_double(long long x) { return emulator::bit_cast<double>(x); }
+inline int __double2loint(double x) { return int(__double_as_longlong(x)); }
+inline int __double2hiint(double x) { return int(__double_as_longlong(x) >> 32); }
 inline int __float2int_rn(float x) { return emulator::to_integer<int>(rintf(x)); }
 inline int __float2int_rd(float x) { return emulator::to_integer<int>(floorf(x)); }
 inline unsigned __float2uint_rn(float x) { return emulator::to_integer<unsigned>(rintf(x)); }
+
+/* Knuth's two-sum gives the error of the sum to nearest. */
+inline double __dadd_rd(double a, double b)
+{
+    const double sum = a + b, b_part = sum - a;
+    return (a - (sum - b_part)) + (b - b_part) < 0 ? nextafter(sum, -INFINITY) : sum;
+}
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
