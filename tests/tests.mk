@@ -56,4 +56,4 @@ lint-python: $(VENV)/installed
 	@$(VENV)/bin/ruff format --no-cache --check tests
 
 typecheck: $(VENV)/installed ## check the types of the Python programs
-	$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy tests/golden tests/properties tests/fuzz tests/manual.py $(wildcard tests/bench/*.py)
+	$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy tests/golden tests/properties tests/fuzz tests/full-gpu tests/manual.py $(wildcard tests/bench/*.py)
