@@ -1,7 +1,6 @@
 /* Canny's edges from the gradient, bound by reading it. Edges are followed by a concurrent union-find (after Jaiganesh
  * and Burtscher 2018), so three launches settle any picture, a spiral that covers it included.
- * Weak pixel i is node i + 1. Node 0 stands for all strong pixels, and stays a root, since the lower root always wins.
- */
+ * Weak pixel i is node i + 1. Node 0 stands for all strong pixels, and stays a root: the lower root always wins. */
 #include "common.cuh"
 #include "ops/canny.h"
 

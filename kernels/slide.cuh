@@ -1,3 +1,4 @@
+/* The inner loop of filters in floats, which bounds them once the window is large. */
 #pragma once
 
 #include "common.cuh"

@@ -47,8 +47,7 @@ static bool is_byte(gpuimg_type type)
     return gi_type_size(type) == 1;
 }
 
-/* f32 serves for bytes, which leave it digits to spare, and for one step between images of f32, which it rounds once.
- */
+/* f32 serves for bytes, which leave it digits to spare, and for one step between images of f32, rounded once. */
 static bool needs_f64(const gpuimg_arith_params *params, gpuimg_type in, gpuimg_type out)
 {
     const gpuimg_image *operand = params->operand;
