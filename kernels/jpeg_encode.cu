@@ -146,8 +146,7 @@ __device__ __forceinline__ uint64_t transform(Shared &shared, const gi_jpeg_comp
     return nonzero;
 }
 
-/* Whether a luma block of a colour MCU lies wholly outside the picture. It then repeats the DC before it, with no AC.
- */
+/* A luma block of a colour MCU that lies wholly outside the picture repeats the DC before it, with no AC. */
 __device__ __forceinline__ bool is_filler(const gi_jpeg_picture &picture, int2 mcu, int part)
 {
     return 16 * mcu.x + part % 2 * 8 >= picture.width || 16 * mcu.y + part / 2 * 8 >= picture.height;

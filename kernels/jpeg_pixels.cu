@@ -1,6 +1,5 @@
 /* From the blocks of a JPEG scan to its pixels. Both kernels are bound by their instructions. A thread reads one
- * block's symbols into shared memory and transforms it in registers, so coefficients never reach the device's memory.
- */
+ * block's symbols into shared memory and transforms it in registers, so coefficients never reach global memory. */
 #include "common.cuh"
 #include "cuda/jpeg_decode.h"
 #include "formats/jpeg_pixels.h"

@@ -3,14 +3,18 @@
  *
  * Both sets are scaled by a power of two that leaves every value below 2^14. For scaled rows x and y of n <= 256
  * values, with S = |x|^2 + |y|^2, the estimate E = S - 2 half(x).half(y) differs from the direct formula's square by at
- * most: 2^-10 S (1 + 2^-11)    for rounding both factors to 11 bits, since 2 |x_i y_i| <= x_i^2 + y_i^2; 2^-14 S + n
- * 2^-13      for values under 2^-14, even if they are flushed to zero; (n + 2) 2^-21 S        for the tensor cores'
- * sums, even if each is truncated two bits early; (2n + 16) 2^-23 S      for rounding in S, in the direct formula, and
- * in its square root. That is less than SLACK S + 2 FLOOR. A first pass, over a sample of the trains, finds two whose E
- * plus that margin is low, which bounds the second distance. A second pass measures every train whose E less the margin
- * is within the bound. Values so small that their squares would underflow are scaled no further, and so come under
- * FLOOR. With values whose squares might overflow, or that are not finite, the scale is 0 and every pair is measured.
- */
+ * most the sum of these, which is less than SLACK S + 2 FLOOR:
+ *
+ *     2^-10 S (1 + 2^-11)   for rounding both factors to 11 bits, since 2 |x_i y_i| <= x_i^2 + y_i^2
+ *     2^-14 S + n 2^-13     for values under 2^-14, even if they are flushed to zero
+ *     (n + 2) 2^-21 S       for the tensor cores' sums, even if each is truncated two bits early
+ *     (2n + 16) 2^-23 S     for rounding in S, in the direct formula, and in its square root
+ *
+ * A first pass, over a sample of the trains, finds two whose E plus that margin is low, which bounds the second
+ * distance. A second pass measures every train whose E less the margin is within the bound.
+ *
+ * Values so small that their squares would underflow are scaled no further, and so come under FLOOR. With values whose
+ * squares might overflow, or that are not finite, the scale is 0 and every pair is measured. */
 #include "maximum.cuh"
 #include "nearest_two.cuh"
 #include "ops/rank.h"

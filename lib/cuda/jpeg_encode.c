@@ -1,5 +1,4 @@
-/* The host's side of writing JPEGs on the GPU. It waits once to learn the sizes of the scans, and once for the scans.
- */
+/* The host's side of writing JPEGs on the GPU. It waits once for the scans' sizes, and once for their bytes. */
 #include "jpeg_encode.h"
 #include "codecs.h"
 #include "device.h"

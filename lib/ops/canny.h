@@ -24,9 +24,11 @@ GI_INLINE float gi_edge_strength(float gx, float gy)
 GI_INLINE int gi_classify_edge(float low, float high, float gx, float gy, const float *above, const float *here,
                                const float *below)
 {
-    const float strength = here[0],
-                slope = fabsf(gx) * (13573.0F / 32768); /* tan 22.5 degrees; that of 67.5 is 2 more */
-    const int along_x = fabsf(gy)<slope, along_y = fabsf(gy) - 2 * fabsf(gx)> slope, diagonal = !along_x & !along_y;
+    const float strength = here[0];
+    const float slope = fabsf(gx) * (13573.0F / 32768); /* tan 22.5 degrees; that of 67.5 is 2 more */
+    const int along_x = fabsf(gy) < slope;
+    const int along_y = fabsf(gy) - 2 * fabsf(gx) > slope;
+    const int diagonal = !along_x & !along_y;
     const int same_signs = (gx < 0) == (gy < 0);
     const int is_ridge = (along_x & (strength > here[-1]) & (strength >= here[1])) |
                          (along_y & (strength > above[0]) & (strength >= below[0])) |

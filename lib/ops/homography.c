@@ -189,8 +189,7 @@ GI_INLINE float area(float x[SAMPLE][BATCH], float y[SAMPLE][BATCH], int skipped
 }
 
 /* A sample is usable if its four triangles all keep their sense or all reverse it (Marquez-Neila et al. 2016), and none
- * is flat, as when a point is repeated. Mirrored ones must compete, or a part of a mirror image could pass for a fit.
- */
+ * is flat, as when a point is repeated. Mirrored ones must compete, or part of a mirror image could pass for a fit. */
 GI_INLINE void draw_samples(const struct problem *p, uint32_t first, struct samples *samples)
 {
     float x[SAMPLE][BATCH], y[SAMPLE][BATCH], u[SAMPLE][BATCH], v[SAMPLE][BATCH];

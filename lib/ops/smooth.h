@@ -1,5 +1,4 @@
-/* Separable smoothing from u8 to u8 in whole numbers. The sums are exact, so each back end may order them as it likes.
- */
+/* Separable smoothing from u8 to u8 in whole numbers. The sums are exact, so a back end may take any order. */
 #ifndef GI_SMOOTH_H
 #define GI_SMOOTH_H
 

@@ -119,8 +119,8 @@ static int find_median(gpuimg_ctx *cx, const gpuimg_stacker *stacker, const gpui
     if (stacker->count % 2)
         return gi_change_type(cx, &upper, out);
     GI_TRY(select_rank(cx, stacker, frames, stacker->count / 2 - 1, &lower));
-    GI_TRY(gi_as_type(cx, &lower, lower.type == GPUIMG_F32 ? GPUIMG_F64 : lower.type,
-                      &wide)); /* or the sum could overflow */
+    /* The sum of two f32 could overflow in f32. */
+    GI_TRY(gi_as_type(cx, &lower, lower.type == GPUIMG_F32 ? GPUIMG_F64 : lower.type, &wide));
     return gi_blend(cx, (struct gi_blending){.op = GI_SUM, .amount = 0.5}, &wide, &upper, out);
 }
 

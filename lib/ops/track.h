@@ -84,8 +84,8 @@ GI_INLINE void gi_track_store(const struct gi_track *t, int patch, int u, int v,
     gi_hog_line(&t->powers, patch, v)[u] = u == 0 || u == t->spectra.width - 1 ? sums.power : 2 * sums.power;
 }
 
-/* k - 1, which keeps the digits that k, being near 1, would lose. Both arguments are too large by the number of cells.
- */
+/* k - 1, which keeps the digits that k, being near 1, would lose. Transforms are not scaled, so both arguments are too
+ * large by the number of cells. */
 GI_INLINE float gi_track_kernel(const struct gi_track *t, float power, float correlation)
 {
     const float sigma = 0.5F, cells = gi_track_cells(t), distance = power - 2 * correlation;
