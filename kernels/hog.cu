@@ -15,11 +15,11 @@ static __global__ void __launch_bounds__(VOTE_THREADS) count_votes(gi_hog hog)
     for (int i = threadIdx.x; i < GI_HOG_REACH * voters; i += VOTE_THREADS) {
         const int x = i % voters, y = i / voters;
         cast[y][x % GI_HOG_CELL][x / GI_HOG_CELL] = gi_hog_vote(
-            gi_hog_line(&hog.patches, patch, row * GI_HOG_CELL + y + 1) + x + 1, hog.patches.stride / sizeof(float));
+            gi_real_row(&hog.patches, patch, row * GI_HOG_CELL + y + 1) + x + 1, hog.patches.stride / sizeof(float));
     }
     __syncthreads();
 
-    float *votes = gi_hog_line(&hog.votes, patch * GI_HOG_DIRECTIONS, row);
+    float *votes = gi_real_row(&hog.votes, patch * GI_HOG_DIRECTIONS, row);
     const size_t step = gi_hog_plane_step(&hog.votes);
     for (int i = threadIdx.x; i < GI_HOG_DIRECTIONS * columns; i += VOTE_THREADS) {
         const int cell = i % columns, direction = i / columns;
@@ -40,7 +40,7 @@ static __global__ void __launch_bounds__(VOTE_THREADS) count_votes(gi_hog hog)
     }
     __syncthreads();
     if ((int)threadIdx.x < columns)
-        gi_hog_line(&hog.energies, patch, row)[threadIdx.x] = gi_hog_energy(votes + threadIdx.x, step);
+        gi_real_row(&hog.energies, patch, row)[threadIdx.x] = gi_hog_energy(votes + threadIdx.x, step);
 }
 
 static __global__ void describe_cells(gi_hog hog, Cells cells)
@@ -53,8 +53,8 @@ static __global__ void describe_cells(gi_hog hog, Cells cells)
 #pragma unroll
     for (int b = 0; b < 4; b++)
         norms[b] = gi_hog_norm(&hog.energies, patch, x + b % 2, y + b / 2);
-    gi_hog_describe(gi_hog_line(&hog.votes, patch * GI_HOG_DIRECTIONS, y) + x, norms, gi_hog_line(&hog.taper, 0, y)[x],
-                    gi_hog_plane_step(&hog.votes), gi_hog_line(&hog.features, patch * GI_HOG_CHANNELS, y) + x);
+    gi_hog_describe(gi_real_row(&hog.votes, patch * GI_HOG_DIRECTIONS, y) + x, norms, gi_real_row(&hog.taper, 0, y)[x],
+                    gi_hog_plane_step(&hog.votes), gi_real_row(&hog.features, patch * GI_HOG_CHANNELS, y) + x);
 }
 
 int gi_hog_gpu(gpuimg_ctx *cx, const gi_hog *hog)

@@ -10,7 +10,7 @@ static __global__ void split(gi_tapers tapers, Cells cells, gpuimg_image in, gpu
         return;
     const int picture = row / planes.height, y = row % planes.height, colours = in.channels - in.alpha;
     const int inside = y < in.height ? in.width - 4 * i : 0;
-    const T *pixels = static_cast<const T *>(gi_plane_line(&in, picture, min(y, in.height - 1))) + 4 * i * in.channels;
+    const T *pixels = static_cast<const T *>(gi_stack_row(&in, picture, min(y, in.height - 1))) + 4 * i * in.channels;
     float weights[4];
 #pragma unroll
     for (int k = 0; k < 4; k++)
@@ -20,7 +20,7 @@ static __global__ void split(gi_tapers tapers, Cells cells, gpuimg_image in, gpu
 #pragma unroll
         for (int k = 0; k < 4; k++)
             values.at[k] = k < inside ? (float)__ldg(pixels + k * in.channels + c) * weights[k] : 0;
-        static_cast<Vector<float, 4> *>(gi_plane_line(&planes, picture * colours + c, y))[i] = values;
+        static_cast<Vector<float, 4> *>(gi_stack_row(&planes, picture * colours + c, y))[i] = values;
     }
 }
 
@@ -40,10 +40,9 @@ static __global__ void weave(float scale, Cells cells, gpuimg_image planes, gpui
     Vector<float, 4> values;
 #pragma unroll
     for (int k = 0; k < 4; k++) {
-        const int sample = min(4 * i + k, gi_row_samples(&out) - 1),
-                  plane = row / out.height * out.channels + sample % out.channels;
-        values.at[k] =
-            static_cast<const float *>(gi_plane_line(&planes, plane, row % out.height))[sample / out.channels] * scale;
+        const int sample = min(4 * i + k, gi_row_samples(&out) - 1);
+        const int plane = row / out.height * out.channels + sample % out.channels;
+        values.at[k] = gi_real_row(&planes, plane, row % out.height)[sample / out.channels] * scale;
     }
     store4(out, i, row, values);
 }

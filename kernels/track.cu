@@ -36,7 +36,7 @@ static __global__ void cut_patches(gi_cut cut, Cells cells)
         return gi_track_mix(gi_track_block(&cut, cut.part.type, block, at, rows.before),
                             gi_track_block(&cut, cut.part.type, block, at, rows.after), rows.fraction);
     };
-    gi_hog_line(&cut.patches, patch, y)[x] =
+    gi_real_row(&cut.patches, patch, y)[x] =
         gi_track_mix(column(columns.before), column(columns.after), columns.fraction);
 }
 
@@ -58,9 +58,9 @@ static __global__ void correlate(gi_track t, Cells cells)
     gi_track_sums sums = {};
 #pragma unroll
     for (int c = 0; c < GI_HOG_CHANNELS; c++) {
-        const gi_complex z = gi_track_bins(&t.features, patch * GI_HOG_CHANNELS + c, v)[u];
-        model[c] = gi_track_learn(gi_track_bins(&t.old.features, c, v)[u],
-                                  gi_track_bins(&t.features, GI_TRACK_LESSON * GI_HOG_CHANNELS + c, v)[u], rate);
+        const gi_complex z = gi_complex_row(&t.features, patch * GI_HOG_CHANNELS + c, v)[u];
+        model[c] = gi_track_learn(gi_complex_row(&t.old.features, c, v)[u],
+                                  gi_complex_row(&t.features, GI_TRACK_LESSON * GI_HOG_CHANNELS + c, v)[u], rate);
         sums = gi_track_add(sums, patch == GI_TRACK_LESSON ? z : model[c], z);
     }
     gi_track_store(&t, patch, u, v, sums);
@@ -68,7 +68,7 @@ static __global__ void correlate(gi_track t, Cells cells)
         return;
 #pragma unroll
     for (int c = 0; c < GI_HOG_CHANNELS; c++)
-        gi_track_bins(&t.model.features, c, v)[u] = model[c];
+        gi_complex_row(&t.model.features, c, v)[u] = model[c];
 }
 
 int gi_track_correlate_gpu(gpuimg_ctx *cx, const gi_track *t)
@@ -83,10 +83,10 @@ static __global__ void __launch_bounds__(THREADS) apply_kernel(gi_track t)
     const int patch = blockIdx.x, bins = t.powers.width, columns = t.planes.width;
     double power = 0;
     for (int i = threadIdx.x; i < bins * t.powers.height; i += THREADS)
-        power += gi_hog_line(&t.powers, patch, i / bins)[i % bins];
+        power += gi_real_row(&t.powers, patch, i / bins)[i % bins];
     power = reduce_block(power, [](double a, double b) { return a + b; });
     for (int i = threadIdx.x; i < columns * t.planes.height; i += THREADS) {
-        float &value = gi_hog_line(&t.planes, patch, i / columns)[i % columns];
+        float &value = gi_real_row(&t.planes, patch, i / columns)[i % columns];
         value = gi_track_kernel(&t, (float)power, value);
     }
 }
@@ -118,7 +118,7 @@ static __global__ void __launch_bounds__(THREADS) locate(gi_track t, gi_pose *re
         const int x = i % t.planes.width, y = i / t.planes.width;
 #pragma unroll
         for (int patch = 0; patch < GI_TRACK_SCALES; patch++) {
-            const float score = gi_track_handicap(patch) * gi_hog_line(&t.planes, patch, y)[x];
+            const float score = gi_track_handicap(patch) * gi_real_row(&t.planes, patch, y)[x];
             best = higher(best, gi_track_rank(score, patch, x, y));
         }
     }

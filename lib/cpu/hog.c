@@ -36,22 +36,22 @@ GI_VECTORIZED static void count_votes(const struct gi_hog *hog, int patch)
 {
     const int columns = hog->votes.width, rows = hog->votes.height, first = patch * GI_HOG_DIRECTIONS;
     const size_t step = gi_hog_plane_step(&hog->votes);
-    memset(gi_hog_line(&hog->votes, first, 0), 0, GI_HOG_DIRECTIONS * step * sizeof(float));
+    memset(gi_real_row(&hog->votes, first, 0), 0, GI_HOG_DIRECTIONS * step * sizeof(float));
     for (int y = 0; y < (rows + 1) * GI_HOG_CELL; y++) {
         row_votes votes;
-        vote_along_row(votes, gi_hog_line(&hog->patches, patch, y + 1) + 1,
+        vote_along_row(votes, gi_real_row(&hog->patches, patch, y + 1) + 1,
                        (ptrdiff_t)(hog->patches.stride / sizeof(float)), columns);
         for (int row = GI_MAX(y / GI_HOG_CELL - 1, 0); row <= GI_MIN(y / GI_HOG_CELL, rows - 1); row++) {
             const float weight = gi_hog_weight(y - row * GI_HOG_CELL);
-            float *sums = gi_hog_line(&hog->votes, first, row);
+            float *sums = gi_real_row(&hog->votes, first, row);
             for (int d = 0; d < GI_HOG_DIRECTIONS; d++, sums += step)
                 for (int x = 0; x < columns; x++)
                     sums[x] += weight * votes[d][x + 1];
         }
     }
     for (int y = 0; y < rows; y++) {
-        const float *votes = gi_hog_line(&hog->votes, first, y);
-        float *energies = gi_hog_line(&hog->energies, patch, y);
+        const float *votes = gi_real_row(&hog->votes, first, y);
+        float *energies = gi_real_row(&hog->energies, patch, y);
         GI_INDEPENDENT
         for (int x = 0; x < columns; x++)
             energies[x] = gi_hog_energy(votes + x, step);
@@ -69,9 +69,9 @@ GI_VECTORIZED static void describe_cells(const struct gi_hog *hog, int patch)
         float *above = norms[y % 2], *below = norms[1 - y % 2];
         for (int x = 0; x <= columns; x++)
             below[x] = gi_hog_norm(&hog->energies, patch, x, y + 1);
-        const float *votes = gi_hog_line(&hog->votes, patch * GI_HOG_DIRECTIONS, y);
-        const float *taper = gi_hog_line(&hog->taper, 0, y);
-        float *channels = gi_hog_line(&hog->features, patch * GI_HOG_CHANNELS, y);
+        const float *votes = gi_real_row(&hog->votes, patch * GI_HOG_DIRECTIONS, y);
+        const float *taper = gi_real_row(&hog->taper, 0, y);
+        float *channels = gi_real_row(&hog->features, patch * GI_HOG_CHANNELS, y);
         GI_INDEPENDENT
         for (int x = 0; x < columns; x++) {
             const float around[] = {above[x], above[x + 1], below[x], below[x + 1]};

@@ -18,10 +18,10 @@ GI_VECTORIZED static void split_rows(const void *argument, int begin, int end, v
         const int picture = i / job.planes->height, y = i % job.planes->height;
         const int width = y < job.pictures->height ? job.pictures->width : 0;
         if (width)
-            gi_load_row_f32(scratch, gi_plane_line(job.pictures, picture, y), job.pictures->type,
+            gi_load_row_f32(scratch, gi_stack_row(job.pictures, picture, y), job.pictures->type,
                             gi_row_samples(job.pictures));
         for (int c = 0; c < colours; c++) {
-            float *restrict to = gi_plane_line(job.planes, picture * colours + c, y);
+            float *restrict to = gi_real_row(job.planes, picture * colours + c, y);
             for (int x = 0; x < width; x++)
                 to[x] = samples[x * channels + c];
             for (int x = 0; x < width && job.tapers.down; x++)
@@ -44,8 +44,7 @@ GI_VECTORIZED static void weave_rows(const void *argument, int begin, int end, v
     float *restrict samples = scratch;
     for (int i = begin; i < end; i++) {
         for (int c = 0; c < channels; c++) {
-            const float *from =
-                gi_plane_line(job.planes, i / job.planes->height * channels + c, i % job.planes->height);
+            const float *from = gi_real_row(job.planes, i / job.planes->height * channels + c, i % job.planes->height);
             for (int x = 0; x < width; x++)
                 samples[(size_t)x * channels + c] = from[x] * job.scale;
         }

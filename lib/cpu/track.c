@@ -8,9 +8,9 @@ GI_VECTORIZED static void learn_row(const struct gi_track *t, int v)
 {
     const float rate = gi_track_rate(t);
     for (int c = 0; c < GI_HOG_CHANNELS; c++) {
-        const struct gi_complex *old = gi_track_bins(&t->old.features, c, v);
-        const struct gi_complex *lesson = gi_track_bins(&t->features, LESSON + c, v);
-        struct gi_complex *model = gi_track_bins(&t->model.features, c, v);
+        const struct gi_complex *old = gi_complex_row(&t->old.features, c, v);
+        const struct gi_complex *lesson = gi_complex_row(&t->features, LESSON + c, v);
+        struct gi_complex *model = gi_complex_row(&t->model.features, c, v);
         for (int u = 0; u < t->features.width; u++)
             model[u] = gi_track_learn(old[u], lesson[u], rate);
     }
@@ -21,8 +21,8 @@ GI_VECTORIZED static void correlate_row(const struct gi_track *t, int patch, int
     const int bins = t->features.width;
     float re[MAX_BINS] = {0}, im[MAX_BINS] = {0}, power[MAX_BINS] = {0};
     for (int c = 0; c < GI_HOG_CHANNELS; c++) {
-        const struct gi_complex *z = gi_track_bins(&t->features, patch * GI_HOG_CHANNELS + c, v);
-        const struct gi_complex *x = patch == GI_TRACK_LESSON ? z : gi_track_bins(&t->model.features, c, v);
+        const struct gi_complex *z = gi_complex_row(&t->features, patch * GI_HOG_CHANNELS + c, v);
+        const struct gi_complex *x = patch == GI_TRACK_LESSON ? z : gi_complex_row(&t->model.features, c, v);
         for (int u = 0; u < bins; u++) {
             const struct gi_track_sums sums = gi_track_add((struct gi_track_sums){re[u], im[u], power[u]}, x[u], z[u]);
             re[u] = sums.re;
@@ -52,9 +52,9 @@ int gi_track_kernels_cpu(gpuimg_ctx *cx, const struct gi_track *t)
         double power = 0;
         for (int v = 0; v < t->powers.height; v++)
             for (int u = 0; u < t->powers.width; u++)
-                power += gi_hog_line(&t->powers, patch, v)[u];
+                power += gi_real_row(&t->powers, patch, v)[u];
         for (int y = 0; y < t->planes.height; y++) {
-            float *row = gi_hog_line(&t->planes, patch, y);
+            float *row = gi_real_row(&t->planes, patch, y);
             for (int x = 0; x < t->planes.width; x++)
                 row[x] = gi_track_kernel(t, (float)power, row[x]);
         }
@@ -79,7 +79,7 @@ int gi_track_locate_cpu(gpuimg_ctx *cx, const struct gi_track *t, struct gi_pose
         const float handicap = gi_track_handicap(patch);
         for (int y = 0; y < t->planes.height; y++) {
             for (int x = 0; x < t->planes.width; x++) {
-                const uint64_t rank = gi_track_rank(handicap * gi_hog_line(&t->planes, patch, y)[x], patch, x, y);
+                const uint64_t rank = gi_track_rank(handicap * gi_real_row(&t->planes, patch, y)[x], patch, x, y);
                 best = GI_MAX(best, rank);
             }
         }

@@ -52,7 +52,7 @@ GI_VECTORIZED static void interpolate(const struct gi_cut *cut, const struct vie
         const float *below = view->blocks + (size_t)(span.after - area.y) * area.width;
         for (int x = 0; x < area.width; x++)
             line[x] = gi_track_mix(above[x], below[x], span.fraction);
-        float *pixels = gi_hog_line(&cut->patches, patch, y);
+        float *pixels = gi_real_row(&cut->patches, patch, y);
         for (int x = 0; x < width; x++)
             pixels[x] = gi_track_mix(line[lefts[x]], line[rights[x]], fractions[x]);
     }

@@ -30,11 +30,6 @@ struct gi_hog {
     gpuimg_image features; /* GI_HOG_CHANNELS for each patch */
 };
 
-GI_INLINE float *gi_hog_line(const gpuimg_image *planes, int plane, int y)
-{
-    return (float *)gi_plane_line(planes, plane, y);
-}
-
 GI_INLINE size_t gi_hog_plane_step(const gpuimg_image *planes)
 {
     return planes->stride / sizeof(float) * planes->height;
@@ -78,8 +73,8 @@ GI_INLINE float gi_hog_energy(const float *votes, size_t step)
 /* The normalising factor of the block whose lower right cell is (x, y). Edge cells repeat. */
 GI_INLINE float gi_hog_norm(const gpuimg_image *energies, int patch, int x, int y)
 {
-    const float *above = gi_hog_line(energies, patch, GI_MAX(y - 1, 0));
-    const float *below = gi_hog_line(energies, patch, GI_MIN(y, energies->height - 1));
+    const float *above = gi_real_row(energies, patch, GI_MAX(y - 1, 0));
+    const float *below = gi_real_row(energies, patch, GI_MIN(y, energies->height - 1));
     const int left = GI_MAX(x - 1, 0), right = GI_MIN(x, energies->width - 1);
     return 1 / sqrtf(above[left] + above[right] + below[left] + below[right] + 1e-4F);
 }

@@ -31,21 +31,22 @@ GI_INLINE int gi_rolled(int i, int by, int side)
     return i < side - by ? i + by : i + by - side;
 }
 
+/* The gain is a picture, so it has frequency 0 in the middle. */
 GI_INLINE float gi_gain_at(const gpuimg_image *gain, int u, int v)
 {
-    return ((const float *)gi_row(
-        gain, gi_rolled(v, gain->height / 2, gain->height)))[gi_rolled(u, gain->width / 2, gain->width)];
+    const float *row = (const float *)gi_row(gain, gi_rolled(v, gain->height / 2, gain->height));
+    return row[gi_rolled(u, gain->width / 2, gain->width)];
 }
 
+/* F(u, v) times the lesser of its gain and its opposite's, which keeps the picture real. */
 GI_INLINE struct gi_complex gi_unfolded(const struct gi_spectral *plan, int plane, int u, int v)
 {
     const int opposite_u = gi_opposite(u, plan->width), opposite_v = gi_opposite(v, plan->halves.height);
     const bool held = u < plan->halves.width;
-    struct gi_complex value =
-        ((const struct gi_complex *)gi_plane_line(&plan->halves, plane, held ? v : opposite_v))[held ? u : opposite_u];
+    struct gi_complex value = gi_complex_row(&plan->halves, plane, held ? v : opposite_v)[held ? u : opposite_u];
     const float own = plan->gain.data ? gi_gain_at(&plan->gain, u, v) : 1;
-    const float other = plan->gain.data ? gi_gain_at(&plan->gain, opposite_u, opposite_v) : 1,
-                gain = GI_MIN(own, other);
+    const float other = plan->gain.data ? gi_gain_at(&plan->gain, opposite_u, opposite_v) : 1;
+    const float gain = GI_MIN(own, other);
     value.re = gi_canonical_f32(value.re * gain);
     value.im = gi_canonical_f32((held ? value.im : -value.im) * gain);
     return value;
@@ -56,11 +57,10 @@ GI_INLINE struct gi_complex gi_folded(const struct gi_spectral *plan, int pictur
 {
     const gpuimg_image *spectrum = &plan->spectrum;
     const int opposite_u = gi_opposite(u, plan->width), opposite_v = gi_opposite(v, spectrum->height);
-    struct gi_complex value =
-        ((const struct gi_complex *)gi_plane_line(spectrum, picture, v))[u * spectrum->channels + channel];
+    struct gi_complex value = gi_complex_row(spectrum, picture, v)[u * spectrum->channels + channel];
     if (opposite_u < spectrum->width) {
-        const struct gi_complex other = ((const struct gi_complex *)gi_plane_line(
-            spectrum, picture, opposite_v))[opposite_u * spectrum->channels + channel];
+        const struct gi_complex other =
+            gi_complex_row(spectrum, picture, opposite_v)[opposite_u * spectrum->channels + channel];
         value.re = 0.5F * value.re + 0.5F * other.re;
         value.im = 0.5F * value.im - 0.5F * other.im;
     }
@@ -77,9 +77,9 @@ GI_INLINE void gi_spectral_sample(const struct gi_spectral *plan, enum gi_spectr
                                   int x, int y)
 {
     const int channels = plan->spectrum.channels, plane = picture * channels + channel, height = plan->halves.height;
-    void *row = gi_plane_line(&plan->spectrum, picture, y);
+    void *row = gi_stack_row(&plan->spectrum, picture, y);
     if (step == GI_FOLD) {
-        ((struct gi_complex *)gi_plane_line(&plan->halves, plane, y))[x] = gi_folded(plan, picture, channel, x, y);
+        gi_complex_row(&plan->halves, plane, y)[x] = gi_folded(plan, picture, channel, x, y);
     } else if (step == GI_UNFOLD) {
         ((struct gi_complex *)row)[x * channels + channel] = gi_unfolded(plan, plane, x, y);
     } else {

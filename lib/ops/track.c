@@ -107,7 +107,7 @@ static int fill(gpuimg_ctx *cx, const gpuimg_image *planes, const double *across
     memset(host.data, 0, size);
     for (int y = 0; across && y < host.height; y++)
         for (int x = 0; x < host.width; x++)
-            gi_hog_line(&host, 0, y)[x] = (float)(across[x] * down[y]);
+            gi_real_row(&host, 0, y)[x] = (float)(across[x] * down[y]);
     return upload(cx, planes->data, host.data, size);
 }
 

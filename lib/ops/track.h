@@ -33,11 +33,6 @@ struct gi_track {
     double least_scale, most_scale;
 };
 
-GI_INLINE struct gi_complex *gi_track_bins(const gpuimg_image *spectra, int plane, int v)
-{
-    return (struct gi_complex *)gi_plane_line(spectra, plane, v);
-}
-
 GI_INLINE float gi_track_cells(const struct gi_track *t)
 {
     return (float)(t->planes.width * t->planes.height);
@@ -46,7 +41,7 @@ GI_INLINE float gi_track_cells(const struct gi_track *t)
 /* Energies are never negative, so their sum tells. */
 GI_INLINE bool gi_track_is_blank(const gpuimg_image *features, int patch)
 {
-    return !(gi_track_bins(features, patch * GI_HOG_CHANNELS + GI_HOG_FIRST_ENERGY, 0)->re > 0);
+    return !(gi_complex_row(features, patch * GI_HOG_CHANNELS + GI_HOG_FIRST_ENERGY, 0)->re > 0);
 }
 
 /* How much of the model the lesson replaces. */
@@ -80,8 +75,8 @@ GI_INLINE struct gi_track_sums gi_track_add(struct gi_track_sums sums, struct gi
 GI_INLINE void gi_track_store(const struct gi_track *t, int patch, int u, int v, struct gi_track_sums sums)
 {
     const struct gi_complex product = {sums.re, sums.im};
-    gi_track_bins(&t->spectra, patch, v)[u] = product;
-    gi_hog_line(&t->powers, patch, v)[u] = u == 0 || u == t->spectra.width - 1 ? sums.power : 2 * sums.power;
+    gi_complex_row(&t->spectra, patch, v)[u] = product;
+    gi_real_row(&t->powers, patch, v)[u] = u == 0 || u == t->spectra.width - 1 ? sums.power : 2 * sums.power;
 }
 
 /* k - 1, which keeps the digits that k, being near 1, would lose. Transforms are not scaled, so both arguments are too
@@ -96,12 +91,12 @@ GI_INLINE float gi_track_kernel(const struct gi_track *t, float power, float cor
 GI_INLINE void gi_track_respond(const struct gi_track *t, int u, int v)
 {
     const float lambda = 1e-4F, cells = gi_track_cells(t), ones = u || v ? 0 : cells;
-    const float own = gi_track_bins(&t->spectra, GI_TRACK_LESSON, v)[u].re + ones;
-    const float lesson = gi_hog_line(&t->label, 0, v)[u] / (GI_MAX(own, 0) + lambda);
-    const float alpha = gi_track_mix(gi_hog_line(&t->old.alpha, 0, v)[u], lesson, gi_track_rate(t));
-    gi_hog_line(&t->model.alpha, 0, v)[u] = alpha;
+    const float own = gi_complex_row(&t->spectra, GI_TRACK_LESSON, v)[u].re + ones;
+    const float lesson = gi_real_row(&t->label, 0, v)[u] / (GI_MAX(own, 0) + lambda);
+    const float alpha = gi_track_mix(gi_real_row(&t->old.alpha, 0, v)[u], lesson, gi_track_rate(t));
+    gi_real_row(&t->model.alpha, 0, v)[u] = alpha;
     for (int patch = 0; patch < GI_TRACK_SCALES; patch++) {
-        struct gi_complex *bin = gi_track_bins(&t->spectra, patch, v) + u;
+        struct gi_complex *bin = gi_complex_row(&t->spectra, patch, v) + u;
         bin->re = (bin->re + ones) * (alpha / cells);
         bin->im *= alpha / cells;
     }
@@ -143,9 +138,9 @@ GI_INLINE struct gi_pose gi_track_move(const struct gi_track *t, uint64_t rank)
     if (!(rank >> 32) || gi_track_is_blank(&t->features, patch))
         return pose;
 
-    const float *row = gi_hog_line(&t->planes, patch, y);
-    const float above = gi_hog_line(&t->planes, patch, (y + rows - 1) % rows)[x];
-    const float below = gi_hog_line(&t->planes, patch, (y + 1) % rows)[x];
+    const float *row = gi_real_row(&t->planes, patch, y);
+    const float above = gi_real_row(&t->planes, patch, (y + rows - 1) % rows)[x];
+    const float below = gi_real_row(&t->planes, patch, (y + 1) % rows)[x];
     const double dx = gi_track_motion(x, columns, row[(x + columns - 1) % columns], row[x], row[(x + 1) % columns]);
     const double dy = gi_track_motion(y, rows, above, row[x], below);
     const double scale = pose.scale * gi_track_zoom(patch);

@@ -15,9 +15,20 @@ struct gi_complex {
 int gi_alloc_planes(gpuimg_ctx *cx, int width, int height, int count, gpuimg_image *planes);
 int gi_alloc_spectra(gpuimg_ctx *cx, const gpuimg_image *planes, gpuimg_image *spectra);
 
-GI_INLINE void *gi_plane_line(const gpuimg_image *planes, int plane, int y)
+/* Row `y` of one member of a stack: of any type, of f32, and of c64. */
+GI_INLINE void *gi_stack_row(const gpuimg_image *stack, int member, int y)
 {
-    return gi_row(planes, plane * planes->height + y);
+    return gi_row(stack, member * stack->height + y);
+}
+
+GI_INLINE float *gi_real_row(const gpuimg_image *planes, int plane, int y)
+{
+    return (float *)gi_stack_row(planes, plane, y);
+}
+
+GI_INLINE struct gi_complex *gi_complex_row(const gpuimg_image *spectra, int plane, int v)
+{
+    return (struct gi_complex *)gi_stack_row(spectra, plane, v);
 }
 
 /* Forwards if `from` is f32, else backwards, which spoils `from`. */
