@@ -127,7 +127,11 @@ static __global__ void __launch_bounds__(THREADS) locate(gi_track t, gi_pose *re
         *report = *t.pose = gi_track_move(&t, best);
 }
 
-int gi_track_locate_gpu(gpuimg_ctx *cx, const gi_track *t, gi_pose *report)
+int gi_track_locate_gpu(gpuimg_ctx *cx, const gi_track *t, const gi_pose **moved)
 {
+    auto *report = static_cast<gi_pose *>(gi_cuda_mailbox(cx, sizeof(gi_pose)));
+    if (!report)
+        return cx->status;
+    *moved = report;
     return launch(cx, locate, {1, THREADS}, *t, report);
 }

@@ -71,7 +71,7 @@ int gi_track_responses_cpu(gpuimg_ctx *cx, const struct gi_track *t)
     return GPUIMG_OK;
 }
 
-int gi_track_locate_cpu(gpuimg_ctx *cx, const struct gi_track *t, struct gi_pose *report)
+int gi_track_locate_cpu(gpuimg_ctx *cx, const struct gi_track *t, const struct gi_pose **moved)
 {
     (void)cx;
     uint64_t best = 0;
@@ -84,6 +84,7 @@ int gi_track_locate_cpu(gpuimg_ctx *cx, const struct gi_track *t, struct gi_pose
             }
         }
     }
-    *report = *t->pose = gi_track_move(t, best);
+    *t->pose = gi_track_move(t, best);
+    *moved = t->pose;
     return GPUIMG_OK;
 }

@@ -1,6 +1,5 @@
 #include "track.h"
 #include "checks.h"
-#include "cuda/device.h"
 
 enum {
     MODEL_CELLS = 1280, /* about, whatever the box */
@@ -250,12 +249,10 @@ static int follow(gpuimg_ctx *cx, gpuimg_tracker *tracker, const gpuimg_image *f
     GI_TRY(plan_cut(cx, tracker, frame, &cut));
     GI_TRY(cut_patches(cx, cut, 0, GI_TRACK_SCALES));
     GI_TRY(filter(cx, &tracker->hog, t));
-    struct gi_pose *report = GI_IS_GPU(cx->device) ? gi_cuda_mailbox(cx, sizeof *report) : &tracker->pose;
-    if (!report)
-        return cx->status;
-    GI_TRY(GI_PICK(cx, gi_track_locate_cpu, gi_track_locate_gpu)(cx, t, report));
+    const struct gi_pose *moved;
+    GI_TRY(GI_PICK(cx, gi_track_locate_cpu, gi_track_locate_gpu)(cx, t, &moved));
     GI_TRY(keep_lesson(cx, cut));
-    tracker->pose = *report;
+    tracker->pose = *moved;
     const struct gi_track_model spare = t->old;
     t->old = t->model;
     t->model = spare;

@@ -160,9 +160,9 @@ int gi_track_kernels_cpu(gpuimg_ctx *cx, const struct gi_track *t);
 int gi_track_kernels_gpu(gpuimg_ctx *cx, const struct gi_track *t);
 int gi_track_responses_cpu(gpuimg_ctx *cx, const struct gi_track *t);
 int gi_track_responses_gpu(gpuimg_ctx *cx, const struct gi_track *t);
-/* Moves the pose, and copies it to `report`: host memory that the device can write. */
-int gi_track_locate_cpu(gpuimg_ctx *cx, const struct gi_track *t, struct gi_pose *report);
-int gi_track_locate_gpu(gpuimg_ctx *cx, const struct gi_track *t, struct gi_pose *report);
+/* Moves the pose. `*moved` is where the host can read it after the next wait. */
+int gi_track_locate_cpu(gpuimg_ctx *cx, const struct gi_track *t, const struct gi_pose **moved);
+int gi_track_locate_gpu(gpuimg_ctx *cx, const struct gi_track *t, const struct gi_pose **moved);
 
 GI_END_C
 #endif
