@@ -22,30 +22,6 @@ static __device__ T reduce_block(T value, Combine combine)
     return reduce_warp(of_warps[threadIdx.x % WARP]);
 }
 
-static __global__ void cut_patches(gi_cut cut, Cells cells)
-{
-    int x, line;
-    if (!cells.locate(x, line))
-        return;
-    const int patch = cut.first + line / cut.patches.height, y = line % cut.patches.height;
-    const gi_track_axis across = gi_track_across(&cut), down = gi_track_down(&cut);
-    const double zoom = gi_track_zoom(patch);
-    const gi_track_span columns = gi_track_span_at(across, zoom, x), rows = gi_track_span_at(down, zoom, y);
-    auto column = [&](int at) {
-        const gpuimg_size block = {across.block, down.block};
-        return gi_track_mix(gi_track_block(&cut, cut.part.type, block, at, rows.before),
-                            gi_track_block(&cut, cut.part.type, block, at, rows.after), rows.fraction);
-    };
-    gi_real_row(&cut.patches, patch, y)[x] =
-        gi_track_mix(column(columns.before), column(columns.after), columns.fraction);
-}
-
-int gi_track_cut_gpu(gpuimg_ctx *cx, const gi_cut *cut)
-{
-    const Cells cells = {cut->patches.width, cut->patches.height * cut->count};
-    return launch(cx, cut_patches, cells.grid(), *cut, cells);
-}
-
 /* Each patch's threads blend the new model for themselves, which saves a launch; the lesson's store it. */
 static __global__ void correlate(gi_track t, Cells cells)
 {
