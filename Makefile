@@ -60,7 +60,7 @@ endif
 
 ifeq ($(SURF),no)
 ALL_CPPFLAGS += -DGI_NO_SURF
-LIB_SOURCES := $(filter-out lib/ops/surf_% lib/cpu/surf% kernels/surf%,$(LIB_SOURCES))
+LIB_SOURCES := $(filter-out lib/cpu/surf% kernels/surf%,$(LIB_SOURCES))
 endif
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))

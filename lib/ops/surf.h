@@ -55,8 +55,6 @@ GI_INLINE uint32_t gi_box_sum(const uint32_t *corner, size_t stride, int left, i
     return (below[right] - above[right]) - (below[left] - above[left]);
 }
 
-int gi_surf(gpuimg_ctx *cx, const gpuimg_surf_params *params, const gpuimg_image *in, gpuimg_keypoints *out);
-
 /* Sets the count of `out`, whose descriptors' type and length are set, and fills it with the strongest points and any
  * that tie with the last, by falling response. If `*candidates` comes to more than the capacity, `out` is not valid. */
 int gi_surf_detect_cpu(gpuimg_ctx *cx, const struct gi_surf_plan *plan, uint32_t *candidates, gpuimg_keypoints *out);
