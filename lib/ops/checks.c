@@ -51,6 +51,13 @@ int gi_check_one_operand(gpuimg_ctx *cx, const gpuimg_image *operand, gpuimg_num
     return GPUIMG_OK;
 }
 
+int gi_check_mask_is_used(gpuimg_ctx *cx, const gpuimg_image *mask, const gpuimg_keypoints *given)
+{
+    if (mask && given)
+        return gi_fail_on(cx, "mask", GPUIMG_USAGE, "a mask is for detecting; leave it out with given keypoints");
+    return GPUIMG_OK;
+}
+
 int gi_check_indexable(gpuimg_ctx *cx, const gpuimg_image *image)
 {
     if ((int64_t)image->width * image->height > INT64_C(1) << 31)

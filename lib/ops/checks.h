@@ -12,6 +12,7 @@ int gi_check_odd(gpuimg_ctx *cx, const char *parameter, int value, int high);
 /* One value, or one for each channel with or without alpha. */
 int gi_check_constant_count(gpuimg_ctx *cx, int count, const gpuimg_image *image);
 int gi_check_one_operand(gpuimg_ctx *cx, const gpuimg_image *operand, gpuimg_numbers constant);
+int gi_check_mask_is_used(gpuimg_ctx *cx, const gpuimg_image *mask, const gpuimg_keypoints *given);
 /* For operations that number the pixels in 32 bits. */
 int gi_check_indexable(gpuimg_ctx *cx, const gpuimg_image *image);
 

@@ -16,8 +16,7 @@ int gpuimg_orb_check(gpuimg_ctx *cx, const params *p)
 {
     if (!((float)p->scale > 1 && p->scale <= 8))
         return gi_fail_on(cx, "scale", GPUIMG_USAGE, "%g is out of range; give more than 1 and at most 8", p->scale);
-    if (p->mask && p->keypoints)
-        return gi_fail_on(cx, "mask", GPUIMG_USAGE, "a mask is for detecting; leave it out with given keypoints");
+    GI_TRY(gi_check_mask_is_used(cx, p->mask, p->keypoints));
     GI_TRY(gi_check_range(cx, "max_count", p->max_count, 1, INT32_MAX));
     GI_TRY(gi_check_range(cx, "levels", p->levels, 1, GI_MAX_LEVELS));
     GI_TRY(gi_check_range(cx, "first_level", p->first_level, 0, p->levels - 1));

@@ -27,6 +27,7 @@ int gpuimg_surf(gpuimg_ctx *cx, const gpuimg_surf_params *params, const gpuimg_i
 
 int gpuimg_surf_check(gpuimg_ctx *cx, const gpuimg_surf_params *params)
 {
+    GI_TRY(gi_check_mask_is_used(cx, params->mask, params->keypoints));
     GI_TRY(gi_check_finite(cx, "threshold", params->threshold));
     GI_TRY(gi_check_range(cx, "threshold", params->threshold, 0, INFINITY));
     GI_TRY(gi_check_range(cx, "octaves", params->octaves, 1, GI_SURF_MAX_OCTAVES));
