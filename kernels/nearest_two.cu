@@ -25,10 +25,10 @@ int gi_nearest_two_gpu(gpuimg_ctx *cx, const gi_search *searches, size_t count)
         jobs.most_queries = GI_MAX(jobs.most_queries, query.count);
         jobs.most_trains = GI_MAX(jobs.most_trains, train.count);
     }
-    GI_TRY(gi_cuda_copy(cx, nearest + queries, list_size, list, list_size, list_size, 1, false));
+    GI_TRY(gi_cuda_copy_bytes(cx, nearest + queries, list, list_size, false));
     GI_TRY(searches->norm == GPUIMG_HAMMING ? nearest_two_by_hamming(cx, jobs) : nearest_two_by_l2(cx, jobs));
     auto *inverted = reinterpret_cast<uint64_t *>(list + count);
-    GI_TRY(gi_cuda_copy(cx, inverted, results_size, nearest, results_size, results_size, 1, true));
+    GI_TRY(gi_cuda_copy_bytes(cx, inverted, nearest, results_size, true));
 
     for (size_t job = 0; job < count; job++) {
         const size_t keys = 2 * (size_t)searches[job].query.height;

@@ -43,7 +43,7 @@ int gi_extent_gpu(gpuimg_ctx *cx, const gpuimg_image *image, float *low, float *
         return cx->status;
     const Cells cells = {GI_DIV_UP(gi_row_samples(image), 16), image->height};
     GI_TRY(launch(cx, find_extent, cells.grid(), cells, *image, extent));
-    GI_TRY(gi_cuda_copy(cx, ends, sizeof ends, extent, sizeof ends, sizeof ends, 1, true));
+    GI_TRY(gi_cuda_copy_bytes(cx, ends, extent, sizeof ends, true));
     *low = gi_from_bits_f32(INFINITY_BITS - ends[0]), *high = gi_from_bits_f32(ends[1]);
     return GPUIMG_OK;
 }

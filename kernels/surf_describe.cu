@@ -185,8 +185,8 @@ int gi_surf_describe_gpu(gpuimg_ctx *cx, const gi_surf_plan *plan, gpuimg_keypoi
     const size_t size = set->count * sizeof *points;
     GI_TRY(allocate(cx, tally, 1));
     GI_TRY(allocate(cx, points, set->count));
-    GI_TRY(gi_cuda_copy(cx, tally, sizeof counted, &counted, sizeof counted, sizeof counted, 1, true));
-    GI_TRY(gi_cuda_copy(cx, points, size, set->points, size, size, 1, true));
+    GI_TRY(gi_cuda_copy_bytes(cx, tally, &counted, sizeof counted, true));
+    GI_TRY(gi_cuda_copy_bytes(cx, points, set->points, size, true));
     gpuimg_free(cx, set->points);
     return describe_surf_points(cx, *plan, {points, nullptr, tally}, counted.wanted, counted, *set);
 }

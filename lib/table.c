@@ -29,7 +29,7 @@ static void *move_to_device(gpuimg_ctx *cx, void *host, size_t size)
     if (!GI_IS_GPU(cx->device))
         return host;
     void *data = gi_cuda_alloc(cx, size);
-    if (data && gi_cuda_copy(cx, data, size, host, size, size, 1, true)) {
+    if (data && gi_cuda_copy_bytes(cx, data, host, size, true)) {
         gi_cuda_free(cx, data);
         data = NULL;
     }

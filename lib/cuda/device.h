@@ -25,6 +25,11 @@ void gi_cuda_unpin(gpuimg_ctx *cx, void *data);
 int gi_cuda_copy(gpuimg_ctx *cx, void *to, size_t to_stride, const void *from, size_t from_stride, size_t size,
                  size_t rows, bool wait);
 
+static inline int gi_cuda_copy_bytes(gpuimg_ctx *cx, void *to, const void *from, size_t size, bool wait)
+{
+    return gi_cuda_copy(cx, to, size, from, size, size, 1, wait);
+}
+
 /* These two return NULL with the failure in cx->status. A block of the context's, on the GPU, to be cleared there: */
 void *gi_cuda_zeros(gpuimg_ctx *cx, size_t size);
 /* Host memory that kernels can write, for results whose size only they know. It lasts until the next call. */

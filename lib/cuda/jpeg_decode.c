@@ -114,11 +114,11 @@ static int decode(gpuimg_ctx *cx, struct batch *batch, const struct gi_jpeg_file
     uint32_t totals[2] = {0};
     const uint32_t most_pieces = stage(batch, host, device, device + batch->staged, totals);
     const size_t list_size = batch->count * sizeof **verdicts;
-    GI_TRY(gi_cuda_copy(cx, device, batch->staged, host, batch->staged, batch->staged, 1, false));
+    GI_TRY(gi_cuda_copy_bytes(cx, device, host, batch->staged, false));
     GI_TRY(gi_find_jpeg_blocks(cx, (struct gi_jpeg_file *)device, batch->count, most_pieces));
     GI_TRY(gi_make_jpeg_pixels(cx, (struct gi_jpeg_file *)device, batch->count, totals));
     *verdicts = (const struct gi_jpeg_file *)host;
-    return gi_cuda_copy(cx, host, list_size, device, list_size, list_size, 1, true);
+    return gi_cuda_copy_bytes(cx, host, device, list_size, true);
 }
 
 static int decode_some(gpuimg_ctx *cx, gpuimg_decoding *jobs, size_t count)

@@ -79,7 +79,7 @@ static int send_plan(gpuimg_ctx *cx, struct encoder *encoder)
     batch->tables = (void *)(plan + tables_at);
     batch->pool_needed = (void *)(mailbox + size);
     batch->scans = (void *)(batch->pool_needed + 1);
-    return gi_cuda_copy(cx, plan, size, mailbox, size, size, 1, false);
+    return gi_cuda_copy_bytes(cx, plan, mailbox, size, false);
 }
 
 static int code_and_measure(gpuimg_ctx *cx, struct encoder *encoder)
@@ -116,7 +116,7 @@ static int fetch_scans(gpuimg_ctx *cx, const struct encoder *encoder, const uint
         return cx->status;
     *scans = mailbox;
     GI_TRY(gi_jpeg_write_scans_gpu(cx, &encoder->batch, written));
-    return gi_cuda_copy(cx, mailbox, size, written, size, size, 1, true);
+    return gi_cuda_copy_bytes(cx, mailbox, written, size, true);
 }
 
 static int assemble(gpuimg_ctx *cx, const struct gi_output *header, gpuimg_bytes scan, gpuimg_encoding *job)
