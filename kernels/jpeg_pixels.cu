@@ -5,11 +5,11 @@
 #include "formats/jpeg_pixels.h"
 
 /* The last file whose thread blocks start at or before this one. */
-static __device__ gi_jpeg_file &find_file(gi_jpeg_file *files, unsigned count, int launch)
+static __device__ gi_jpeg_file &find_file(gi_jpeg_file *files, unsigned count, uint32_t gi_thread_blocks::*kind)
 {
     unsigned found = 0;
     for (unsigned step = 1U << (31 - __clz(count)); step; step /= 2)
-        if (found + step < count && files[found + step].first_thread_blocks[launch] <= blockIdx.x)
+        if (found + step < count && files[found + step].first.*kind <= blockIdx.x)
             found += step;
     return files[found];
 }
@@ -30,9 +30,9 @@ static __global__ void __launch_bounds__(GI_BLOCKS_AT_ONCE) decode_blocks(gi_jpe
     __shared__ gi_huffman table;
     __shared__ Vector<int16_t, 8> coefficients[64 * GI_BLOCKS_AT_ONCE / 8];
     __shared__ int quantizers[64];
-    gi_jpeg_file &file = find_file(files, count, 0);
+    gi_jpeg_file &file = find_file(files, count, &gi_thread_blocks::for_blocks);
     const gi_scan &scan = file.scan;
-    uint32_t index = (blockIdx.x - file.first_thread_blocks[0]) * GI_BLOCKS_AT_ONCE;
+    uint32_t index = (blockIdx.x - file.first.for_blocks) * GI_BLOCKS_AT_ONCE;
     int component = 0;
     for (; index >= gi_plane_blocks(&scan, component); component++)
         index -= GI_ROUND_UP(gi_plane_blocks(&scan, component), GI_BLOCKS_AT_ONCE);
@@ -147,9 +147,9 @@ static __device__ __forceinline__ void colour_strip(const gi_jpeg_file &file, in
 
 static __global__ void __launch_bounds__(GI_STRIPS_AT_ONCE) make_strips(gi_jpeg_file *files, unsigned count)
 {
-    const gi_jpeg_file &file = find_file(files, count, 1);
+    const gi_jpeg_file &file = find_file(files, count, &gi_thread_blocks::for_strips);
     const gi_scan &scan = file.scan;
-    const unsigned strip = (blockIdx.x - file.first_thread_blocks[1]) * GI_STRIPS_AT_ONCE + threadIdx.x;
+    const unsigned strip = (blockIdx.x - file.first.for_strips) * GI_STRIPS_AT_ONCE + threadIdx.x;
     const unsigned strips = GI_DIV_UP((unsigned)scan.width, 8);
     const int x = strip % strips * 8, y = strip / strips;
     if (y >= scan.height || file.is_irregular)
@@ -164,8 +164,8 @@ static __global__ void __launch_bounds__(GI_STRIPS_AT_ONCE) make_strips(gi_jpeg_
         scan.down == 2 ? colour_strip<false, true>(file, x, y, luma) : colour_strip<false, false>(file, x, y, luma);
 }
 
-int gi_make_jpeg_pixels(gpuimg_ctx *cx, gi_jpeg_file *files, size_t count, const uint32_t totals[2])
+int gi_make_jpeg_pixels(gpuimg_ctx *cx, gi_jpeg_file *files, size_t count, gi_thread_blocks totals)
 {
-    GI_TRY(launch(cx, decode_blocks, {totals[0], GI_BLOCKS_AT_ONCE}, files, (unsigned)count));
-    return launch(cx, make_strips, {totals[1], GI_STRIPS_AT_ONCE}, files, (unsigned)count);
+    GI_TRY(launch(cx, decode_blocks, {totals.for_blocks, GI_BLOCKS_AT_ONCE}, files, (unsigned)count));
+    return launch(cx, make_strips, {totals.for_strips, GI_STRIPS_AT_ONCE}, files, (unsigned)count);
 }

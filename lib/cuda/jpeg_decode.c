@@ -27,6 +27,12 @@ static size_t take(size_t *used, size_t size)
     return offset;
 }
 
+/* For each block, its samples and where it starts. */
+static size_t scratch_size(const struct gi_scan *scan)
+{
+    return scan->blocks * (64 + sizeof(struct gi_block_start));
+}
+
 static void give_up(gpuimg_ctx *cx, gpuimg_decoding *job)
 {
     gpuimg_free(cx, job->image.data);
@@ -34,6 +40,7 @@ static void give_up(gpuimg_ctx *cx, gpuimg_decoding *job)
     *job = (gpuimg_decoding){.file = job->file};
 }
 
+/* Adds the job to the batch if the GPU can take it, with the most room that `stage` may need for it. */
 static void admit(gpuimg_ctx *cx, struct batch *batch, gpuimg_decoding *job, struct gi_jpeg_tables *tables)
 {
     struct candidate *next = &batch->candidates[batch->count];
@@ -50,12 +57,11 @@ static void admit(gpuimg_ctx *cx, struct batch *batch, gpuimg_decoding *job, str
     next->tables = batch->count && !memcmp(next[-1].tables, tables, sizeof *tables) ? next[-1].tables : tables;
     batch->count++;
 
-    const size_t blocks = next->header.scan.blocks;
     take(&batch->staged, sizeof(struct gi_jpeg_file));
     take(&batch->staged, next->tables == tables ? sizeof *tables : 0);
     take(&batch->staged, gi_most_pieces(&next->header) * sizeof(struct gi_piece));
     take(&batch->staged, next->header.rest.size + GI_SCAN_PADDING);
-    take(&batch->scratch, blocks * (sizeof(struct gi_block_start) + 64));
+    take(&batch->scratch, scratch_size(&next->header.scan));
 }
 
 static struct gi_jpeg_file place_file(const struct candidate *candidate, uint8_t *scratch)
@@ -74,7 +80,8 @@ static struct gi_jpeg_file place_file(const struct candidate *candidate, uint8_t
 }
 
 /* `host` and `device` are the two copies of what is staged. Returns the most pieces that a file has. */
-static uint32_t stage(struct batch *batch, uint8_t *host, uint8_t *device, uint8_t *scratch, uint32_t totals[2])
+static uint32_t stage(struct batch *batch, uint8_t *host, uint8_t *device, uint8_t *scratch,
+                      struct gi_thread_blocks *totals)
 {
     struct gi_jpeg_file *files = (struct gi_jpeg_file *)host;
     size_t used = 0, scratch_used = 0, tables = 0;
@@ -92,13 +99,12 @@ static uint32_t stage(struct batch *batch, uint8_t *host, uint8_t *device, uint8
         scan->pieces = (const struct gi_piece *)(device + pieces);
         scan->data = (const uint32_t *)(device + data);
 
-        files[i] =
-            place_file(candidate, scratch + take(&scratch_used, scan->blocks * (sizeof(struct gi_block_start) + 64)));
+        files[i] = place_file(candidate, scratch + take(&scratch_used, scratch_size(scan)));
         files[i].is_irregular = size == 0;
-        memcpy(files[i].first_thread_blocks, totals, sizeof files[i].first_thread_blocks);
+        files[i].first = *totals;
         for (int c = 0; c < scan->components; c++)
-            totals[0] += GI_DIV_UP(gi_plane_blocks(scan, c), GI_BLOCKS_AT_ONCE);
-        totals[1] += GI_DIV_UP((uint32_t)GI_DIV_UP(scan->width, 8) * scan->height, GI_STRIPS_AT_ONCE);
+            totals->for_blocks += GI_DIV_UP(gi_plane_blocks(scan, c), GI_BLOCKS_AT_ONCE);
+        totals->for_strips += GI_DIV_UP((uint32_t)GI_DIV_UP(scan->width, 8) * scan->height, GI_STRIPS_AT_ONCE);
         most_pieces = GI_MAX(most_pieces, scan->piece_count);
     }
     batch->staged = used;
@@ -111,8 +117,8 @@ static int decode(gpuimg_ctx *cx, struct batch *batch, const struct gi_jpeg_file
     uint8_t *device = host ? gi_alloc(cx, cx->device, batch->staged + batch->scratch) : NULL;
     if (!device)
         return cx->status;
-    uint32_t totals[2] = {0};
-    const uint32_t most_pieces = stage(batch, host, device, device + batch->staged, totals);
+    struct gi_thread_blocks totals = {0};
+    const uint32_t most_pieces = stage(batch, host, device, device + batch->staged, &totals);
     const size_t list_size = batch->count * sizeof **verdicts;
     GI_TRY(gi_cuda_copy_bytes(cx, device, host, batch->staged, false));
     GI_TRY(gi_find_jpeg_blocks(cx, (struct gi_jpeg_file *)device, batch->count, most_pieces));

@@ -8,6 +8,11 @@ GI_BEGIN_C
 
 enum { GI_BLOCKS_AT_ONCE = 128, GI_STRIPS_AT_ONCE = 256 }; /* by a thread block; a strip is 8 pixels of a row */
 
+/* A number of thread blocks in each of the two launches that make pixels. */
+struct gi_thread_blocks {
+    uint32_t for_blocks, for_strips;
+};
+
 struct gi_jpeg_file {
     struct gi_scan scan;
     struct gi_block_start *starts;
@@ -15,9 +20,9 @@ struct gi_jpeg_file {
     /* Stored pixel (x, y) goes to origin + x * across + y * down, which turns the picture upright. */
     uint8_t *origin;
     ptrdiff_t across, down;
-    bool is_upright;                 /* already, so that rows are aligned */
-    uint32_t first_thread_blocks[2]; /* in the launches for blocks and for strips */
-    int is_irregular;                /* set by the kernels */
+    bool is_upright;               /* already, so that rows are aligned */
+    struct gi_thread_blocks first; /* those of the files before it */
+    int is_irregular;              /* set by the kernels */
 };
 
 GI_INLINE int gi_plane_blocks_across(const struct gi_scan *scan, int component)
@@ -31,8 +36,7 @@ GI_INLINE uint32_t gi_plane_blocks(const struct gi_scan *scan, int component)
 }
 
 int gi_find_jpeg_blocks(gpuimg_ctx *cx, struct gi_jpeg_file *files, size_t count, uint32_t most_pieces);
-/* `totals` are the two launches' thread blocks. */
-int gi_make_jpeg_pixels(gpuimg_ctx *cx, struct gi_jpeg_file *files, size_t count, const uint32_t totals[2]);
+int gi_make_jpeg_pixels(gpuimg_ctx *cx, struct gi_jpeg_file *files, size_t count, struct gi_thread_blocks totals);
 
 GI_END_C
 #endif
