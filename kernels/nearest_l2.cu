@@ -207,7 +207,7 @@ static __global__ void __launch_bounds__(THREADS, 2)
             first, second, [](float a, float b) { return fmaxf(a, b); }, [](float a, float b) { return fminf(a, b); });
         const int query = first_query + 8 * row + threadIdx.x % WARP / 4, t = threadIdx.x % 4;
         if (t < 2 && query < job.query.count)
-            estimates.bounds[job.first_query + query].offer(gi_flip_32(__float_as_uint(t ? second : first)) ^ 1U << 31);
+            estimates.bounds[job.first_query + query].offer(gi_ordered_bits(t ? second : first));
     }
 }
 
@@ -244,10 +244,9 @@ static __global__ void __launch_bounds__(THREADS, 2) measure_shortlist(Jobs jobs
     for (int row = 0; row < 2 * Warp::TILES; row++) {
         const int query = first_query + 8 * row + lane / 4;
         const size_t at = job.first_query + query;
-        needed[row] = query >= job.query.count
-                          ? INFINITY
-                          : __uint_as_float(gi_flip_32((uint32_t)estimates.bounds[at].second ^ 1U << 31)) -
-                                (estimates.high[at] - estimates.low[at]);
+        needed[row] = query >= job.query.count ? INFINITY
+                                               : gi_from_ordered_bits((uint32_t)estimates.bounds[at].second) -
+                                                     (estimates.high[at] - estimates.low[at]);
     }
 
     Warp warp(job, first_query, estimates.halves, estimates.high);

@@ -91,12 +91,12 @@ GI_INLINE float gi_orb_harris(const struct gi_plane *level, int x, int y)
     return gi_corner_score(score, false, (float)xx, (float)xy, (float)yy);
 }
 
-/* Keys rise as the response falls. */
+/* Keys rise as the response falls. Adding 0 makes -0 tie with it. */
 GI_INLINE uint64_t gi_shortlist_key(const struct gi_orb_plan *plan, struct gi_fast_corner corner)
 {
     const struct gi_plane *level = &plan->fast.levels[corner.level];
     const float response = plan->by_harris ? gi_orb_harris(level, corner.x, corner.y) : (float)corner.score;
-    return (uint64_t)(gi_flip_32(gi_bits_f32(response + 0.0F)) ^ INT32_MAX) << 32 |
+    return (uint64_t)~gi_ordered_bits(response + 0.0F) << 32 |
            (plan->first_pixels[corner.level] + (uint32_t)corner.y * level->width + corner.x);
 }
 
@@ -112,7 +112,7 @@ GI_INLINE struct gi_orb_point gi_shortlisted_point(const struct gi_orb_plan *pla
         level++;
     const uint32_t index = (uint32_t)key - plan->first_pixels[level], width = plan->fast.levels[level].width;
     struct gi_orb_point point = {(int)(index % width), (int)(index / width), level,
-                                 gi_from_bits_f32(gi_flip_32((uint32_t)(key >> 32) ^ INT32_MAX)), 0};
+                                 gi_from_ordered_bits(~(uint32_t)(key >> 32)), 0};
     return point;
 }
 

@@ -31,6 +31,17 @@ GI_INLINE uint64_t gi_flip_64(uint64_t bits)
     return bits >> 63 ? bits ^ INT64_MAX : bits;
 }
 
+/* A float's key as an unsigned number of the same order, and back. */
+GI_INLINE uint32_t gi_ordered_bits(float x)
+{
+    return gi_flip_32(gi_bits_f32(x)) ^ 1U << 31;
+}
+
+GI_INLINE float gi_from_ordered_bits(uint32_t bits)
+{
+    return gi_from_bits_f32(gi_flip_32(bits ^ 1U << 31));
+}
+
 /* In place, on samples of 32 or 64 bits. */
 int gi_flip_cpu(gpuimg_ctx *cx, const gpuimg_image *image);
 int gi_flip_gpu(gpuimg_ctx *cx, const gpuimg_image *image);

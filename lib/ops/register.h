@@ -28,7 +28,7 @@ GI_INLINE struct gi_complex gi_phase_difference(struct gi_complex frame, struct 
 /* The greatest key is that of the highest value, and of equals the first. */
 GI_INLINE uint64_t gi_peak_key(const gpuimg_image *surface, int x, int y, float value)
 {
-    return (uint64_t)(gi_flip_32(gi_bits_f32(value)) ^ 1U << 31) << 32 | ~((uint32_t)y * surface->width + x);
+    return (uint64_t)gi_ordered_bits(value) << 32 | ~((uint32_t)y * surface->width + x);
 }
 
 /* The centroid of the 5x5 values around the peak, or of as many as differ along a shorter side. */
