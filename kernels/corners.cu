@@ -53,14 +53,15 @@ static __global__ void find_candidates(gi_corners_plan plan, Cells cells, const 
 
 constexpr int TURN = 256, TURN_WARPS = TURN / WARP;
 
-/* Which of a turn's candidates are accepted, as a bit for each. They are clear of the corners of earlier turns already.
- * One is rejected once an earlier rival is accepted, and accepted once all its earlier rivals are rejected. */
+/* Whether this thread's candidate is accepted; `accepted_bits` gets the same for the whole turn. An `open` one is clear
+ * of the corners of earlier turns. It is rejected once an earlier rival is accepted, and accepted once all its earlier
+ * rivals are rejected. */
 static __device__ bool settle(const gi_corners_plan &plan, gpuimg_point at, bool open, unsigned *accepted_bits)
 {
     __shared__ gpuimg_point positions[TURN];
     __shared__ unsigned open_bits[TURN_WARPS];
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    bool accepted = open && !plan.reach;
+    bool accepted = open && !plan.is_spaced;
     open &= !accepted;
     auto publish = [&] {
         const unsigned opens = __ballot_sync(ALL_LANES, open), accepts = __ballot_sync(ALL_LANES, accepted);
@@ -107,14 +108,14 @@ static __global__ void __launch_bounds__(TURN)
         const uint64_t key = list.keys[GI_MIN(i, size - 1)];
         const gpuimg_point at = gi_candidate_position(&plan, key);
         const bool accepted =
-            settle(plan, at, i < size && !(plan.reach && gi_is_crowded(&plan, grid, at)), accepted_bits);
+            settle(plan, at, i < size && !(plan.is_spaced && gi_is_crowded(&plan, grid, at)), accepted_bits);
         unsigned place = count;
         for (unsigned w = 0; w < TURN_WARPS; w++) {
             const int before = min(max((int)(threadIdx.x - w * WARP), 0), WARP);
             place += __popc(accepted_bits[w] & (unsigned)((1ULL << before) - 1));
             count += __popc(accepted_bits[w]);
         }
-        if (accepted && plan.reach)
+        if (accepted && plan.is_spaced)
             grid[gi_cell_of(&plan, at)] = at;
         if (accepted && place < plan.max_count)
             corners[place] = gi_corner_at(at, key);

@@ -198,7 +198,7 @@ template <class T, int SIDE, int BLOCK = 2>
 static int launch_response(gpuimg_ctx *cx, const gi_response_plan &plan, const gpuimg_image &grey,
                            const gpuimg_image &out)
 {
-    if constexpr (SIDE + BLOCK < 10)
+    if constexpr (SIDE + BLOCK < GI_FUSED_SIDE_AND_BLOCK)
         if (plan.block > BLOCK)
             return launch_response<T, SIDE, BLOCK + 1>(cx, plan, grey, out);
     const Rim rim(grey, BLOCK);

@@ -71,7 +71,7 @@ static uint32_t accept(const struct gi_corners_plan *plan, const uint64_t *keys,
     uint32_t count = 0;
     for (size_t i = 0; i < candidates && count < plan->max_count; i++) {
         const gpuimg_point at = gi_candidate_position(plan, keys[i]);
-        if (plan->reach) {
+        if (plan->is_spaced) {
             if (gi_is_crowded(plan, grid, at))
                 continue;
             grid[gi_cell_of(plan, at)] = at;

@@ -4,15 +4,14 @@
 
 static void plan_spacing(struct gi_corners_plan *plan, double distance)
 {
-    plan->cell = 1;
     if (distance <= 1)
         return;
     distance = fmin(distance, 2e9); /* more than any image's diagonal */
     plan->too_near = (int64_t)ceil(distance * distance);
     plan->cell = (int)ceil(distance * M_SQRT1_2);
-    plan->reach = 2;
-    plan->grid = (gpuimg_size){plan->response.width / plan->cell + 1 + 2 * plan->reach,
-                               plan->response.height / plan->cell + 1 + 2 * plan->reach};
+    plan->is_spaced = true;
+    plan->grid = (gpuimg_size){plan->response.width / plan->cell + 1 + 2 * GI_GRID_REACH,
+                               plan->response.height / plan->cell + 1 + 2 * GI_GRID_REACH};
 }
 
 int gi_find_corners(gpuimg_ctx *cx, const gpuimg_harris_params *params, const gpuimg_image *grey,

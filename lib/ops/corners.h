@@ -8,7 +8,10 @@
 
 GI_BEGIN_C
 
-enum { GI_REFINE_REACH = 5 };
+enum {
+    GI_REFINE_REACH = 5, /* pixels */
+    GI_GRID_REACH = 2,   /* cells within which a corner can be too near; the grid has a margin of as many */
+};
 
 struct gi_corners_plan {
     gpuimg_image response, mask, grey; /* the mask's data is NULL for none; `grey` is u8 or f32 */
@@ -16,7 +19,8 @@ struct gi_corners_plan {
     uint32_t capacity, max_count;
     /* Accepted corners are noted in a grid whose cells are too small to hold two. */
     int64_t too_near; /* squared distances below this */
-    int cell, reach;  /* in pixels, and in cells; a reach of 0 is for no least distance */
+    int cell;         /* in pixels */
+    bool is_spaced;   /* else there is no least distance, and no grid */
     gpuimg_size grid;
     bool subpixel;
     float weights[GI_REFINE_REACH + 1]; /* by the distance along an axis */
@@ -73,16 +77,16 @@ GI_INLINE bool gi_are_too_near(const struct gi_corners_plan *plan, gpuimg_point 
 
 GI_INLINE size_t gi_cell_of(const struct gi_corners_plan *plan, gpuimg_point at)
 {
-    return (size_t)(at.y / plan->cell + plan->reach) * plan->grid.width + (at.x / plan->cell + plan->reach);
+    return (size_t)(at.y / plan->cell + GI_GRID_REACH) * plan->grid.width + (at.x / plan->cell + GI_GRID_REACH);
 }
 
-/* The grid has a margin of `reach` cells, which is 2 if it is not 0. No corner is in column 0, so that marks none. */
+/* No corner is in column 0, so that marks an empty cell. */
 GI_INLINE bool gi_is_crowded(const struct gi_corners_plan *plan, const gpuimg_point *grid, gpuimg_point at)
 {
     const gpuimg_point *middle = grid + gi_cell_of(plan, at);
     bool crowded = false;
-    for (ptrdiff_t dy = -2; dy <= 2; dy++) {
-        for (int dx = -2; dx <= 2; dx++) {
+    for (ptrdiff_t dy = -GI_GRID_REACH; dy <= GI_GRID_REACH; dy++) {
+        for (int dx = -GI_GRID_REACH; dx <= GI_GRID_REACH; dx++) {
             const gpuimg_point other = middle[dy * plan->grid.width + dx];
             crowded |= other.x && gi_are_too_near(plan, at, other);
         }

@@ -24,11 +24,11 @@ GI_INLINE float gi_corner_score(struct gi_score score, bool eigenvalue, float xx
 
 /* The usual sizes are done in one pass: the gradient down the columns and then along the rows, and its products
  * summed down the columns and then along the rows, each from the first to the last. */
-enum { GI_FUSED_SIDE = 5, GI_FUSED_BLOCK = 7 };
+enum { GI_FUSED_SIDE = 5, GI_FUSED_BLOCK = 7, GI_FUSED_SIDE_AND_BLOCK = 10 }; /* at most */
 
 GI_INLINE bool gi_response_is_fused(int side, int block)
 {
-    return side <= GI_FUSED_SIDE && block >= 2 && side + block <= 10;
+    return side <= GI_FUSED_SIDE && block >= 2 && side + block <= GI_FUSED_SIDE_AND_BLOCK;
 }
 
 struct gi_response_plan {
