@@ -1,5 +1,4 @@
 /* Integral images. One thread does it: at under a nanosecond a pixel it is a small part of the whole. */
-#include "cpu.h"
 #include "ops/surf.h"
 
 /* With `highest` 1 it counts the pixels that are not 0. */

@@ -3,7 +3,6 @@
 #define GI_DERIVATIVE_H
 
 #include "blend.h"
-#include "window.h"
 
 GI_BEGIN_C
 
@@ -26,13 +25,8 @@ int gi_derive(gpuimg_ctx *cx, struct gi_derivative plan, const gpuimg_image *in,
 int gi_gradient(gpuimg_ctx *cx, int aperture, gpuimg_border border, const gpuimg_image *in, gpuimg_image *gx,
                 gpuimg_image *gy);
 
-/* From u8 the sums are whole numbers that f32 holds, so the tensor cores give what the general way does, in one pass.
- */
-GI_INLINE bool gi_derives_bytes(struct gi_derivative plan, const gpuimg_image *in, gpuimg_type to)
-{
-    return in->type == GPUIMG_U8 && in->channels <= 4 && plan.aperture <= 7 &&
-           (to == GPUIMG_U8 || to == GPUIMG_S16 || to == GPUIMG_F32);
-}
+/* From u8 the sums are whole numbers that f32 holds, so the tensor cores give the general way's bytes in one pass.
+ * There is no twin: the CPU takes the general way. */
 int gi_derive_bytes_gpu(gpuimg_ctx *cx, struct gi_derivative plan, const gpuimg_image *in, const gpuimg_image *out);
 
 GI_END_C

@@ -4,7 +4,7 @@
 #ifndef GI_RESPONSE_H
 #define GI_RESPONSE_H
 
-#include "window.h"
+#include "image.h"
 
 GI_BEGIN_C
 
