@@ -1,3 +1,4 @@
+/* FAST's search, which ORB starts from. */
 #pragma once
 
 #include "key_list.cuh"

@@ -1,3 +1,4 @@
+/* The greatest value of a whole launch, by atomic steps whose order does not matter. */
 #pragma once
 
 #include "common.cuh"

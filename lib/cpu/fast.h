@@ -1,3 +1,4 @@
+/* FAST's search, which ORB starts from. */
 #ifndef GI_CPU_FAST_H
 #define GI_CPU_FAST_H
 

@@ -1,4 +1,4 @@
-/* The CPU's only switches over all sample types. */
+/* Rows of any sample type as floats, so that most primitives need no switch over the types; and their borders. */
 #include "cpu.h"
 
 enum {

@@ -95,7 +95,7 @@ static int resize(gpuimg_ctx *cx, const gpuimg_convert_params *params, const gpu
     gpuimg_size size = params->size;
     if (!size.width && !size.height)
         return pass(in, out);
-    if (params->fit) {
+    if (params->fit) { /* one side is kept, and the other follows from the aspect */
         bool is_wider = (int64_t)in->width * size.height > (int64_t)in->height * size.width;
         *(is_wider == (params->fit == GPUIMG_FILL) ? &size.width : &size.height) = 0;
     }

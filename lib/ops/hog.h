@@ -1,7 +1,9 @@
 /* Histograms of oriented gradients (Felzenszwalb, Girshick, McAllester and Ramanan 2010), in cells of 4x4 pixels.
  * A gradient's length is shared between the two nearest of 18 directions and the four nearest cells. A cell's votes are
  * normalised by each of the four 2x2 blocks around it and clipped, which gives 18 signed directions, 9 unsigned ones
- * and 4 energies. The paper gives a vote to one direction; sharing it keeps the features continuous. */
+ * and 4 energies. The paper gives a vote to one direction; sharing it keeps the features continuous.
+ *
+ * The twins add votes in different orders, so they differ in the last digits, as the transform that follows does. */
 #ifndef GI_HOG_H
 #define GI_HOG_H
 

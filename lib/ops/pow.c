@@ -13,6 +13,7 @@ int gpuimg_pow_check(gpuimg_ctx *cx, const gpuimg_pow_params *params)
     return gi_check_finite(cx, "power", params->power);
 }
 
+/* Samples of 8 and 16 bits are looked up in a table that the host makes. */
 struct table_key {
     double power, white;
     int64_t type; /* as wide as the others: a key has no padding */

@@ -16,7 +16,7 @@ struct gi_scaling {
 #define GI_TEMPLATE "ops/scale_tmpl.h"
 #include "real.h"
 
-/* These allocate `out`. `in` is on the context's device, as for every function of ops/ that is not public. */
+/* These allocate `out`. */
 int gi_scale(gpuimg_ctx *cx, struct gi_scaling plan, const gpuimg_image *in, gpuimg_type type, gpuimg_image *out);
 /* `in` itself if it has that type already. */
 int gi_as_type(gpuimg_ctx *cx, const gpuimg_image *in, gpuimg_type type, gpuimg_image *out);

@@ -1,4 +1,5 @@
-/* A sum in f64, which is exact for whole numbers, or the extreme so far; only the median keeps the frames, as keys. */
+/* Stacking frames. The state is a sum in f64, which is exact for whole numbers, or the extreme so far; only the median
+ * keeps the frames, as keys. */
 #include "blend.h"
 #include "checks.h"
 #include "constant.h"
