@@ -1,7 +1,7 @@
 /* libgpuimg: image operations with OpenCV's numbers, on an NVIDIA GPU or on the CPU.
  *
- * A function that returns int returns a gpuimg_status, and on failure leaves its reason in the context.
- * The library never prints or exits. Structs may gain members at their end, so start parameters from their
+ * Every function that returns int, but gpuimg_device, returns a gpuimg_status, and on failure leaves its reason in the
+ * context. The library never prints or exits. Structs may gain members at their end, so start parameters from their
  * _defaults function and zero every other struct. */
 #ifndef GPUIMG_H
 #define GPUIMG_H
@@ -53,6 +53,7 @@ int gpuimg_count_gpus(gpuimg_ctx *cx, int *count);
 int gpuimg_describe_gpu(gpuimg_ctx *cx, int device, gpuimg_gpu *gpu);
 int gpuimg_use_gpu(gpuimg_ctx *cx, int device);
 
+/* GPUIMG_CPU, or the number of the context's GPU. */
 int gpuimg_device(const gpuimg_ctx *cx);
 /* The cudaStream_t on which the context's work is queued; NULL on the CPU. */
 void *gpuimg_cuda_stream(const gpuimg_ctx *cx);
@@ -368,6 +369,14 @@ gpuimg_stats_params gpuimg_stats_defaults(void);
 /* Waits for the GPU. */
 int gpuimg_stats(gpuimg_ctx *cx, const gpuimg_stats_params *params, const gpuimg_image *in, gpuimg_statistics *out);
 
+typedef struct gpuimg_difference {
+    double largest; /* infinite where only one image has a NaN */
+    double psnr;    /* in dB against the largest value of a's type, or 1 for floats; infinite for equal images */
+} gpuimg_difference;
+
+/* Compares two images of one shape by value, on the host. Their types may differ. */
+int gpuimg_compare(gpuimg_ctx *cx, const gpuimg_image *a, const gpuimg_image *b, gpuimg_difference *difference);
+
 /* Keypoints. They are always on the host, so a function that finds them waits for the GPU. */
 
 typedef struct gpuimg_keypoint {
@@ -439,7 +448,7 @@ typedef enum gpuimg_orb_score { GPUIMG_HARRIS_SCORE, GPUIMG_FAST_SCORE } gpuimg_
 
 typedef struct gpuimg_orb_params {
     const gpuimg_image *mask;
-    const gpuimg_keypoints *keypoints; /* describe these instead of detecting */
+    const gpuimg_keypoints *keypoints; /* describe these instead of detecting; not with a mask */
     bool no_descriptors;
     int max_count;
     double scale;
@@ -456,7 +465,7 @@ int gpuimg_orb(gpuimg_ctx *cx, const gpuimg_orb_params *params, const gpuimg_ima
 
 typedef struct gpuimg_surf_params {
     const gpuimg_image *mask;
-    const gpuimg_keypoints *keypoints; /* describe these instead of detecting */
+    const gpuimg_keypoints *keypoints; /* describe these instead of detecting; not with a mask */
     bool no_descriptors;
     int max_count; /* 0 for all */
     double threshold;
@@ -522,13 +531,16 @@ int gpuimg_match_check_sets(gpuimg_ctx *cx, const gpuimg_match_params *params, c
 /* All the jobs succeed or none does. On a GPU they share launches, so give it a hundred small ones at a time. */
 int gpuimg_match(gpuimg_ctx *cx, const gpuimg_match_params *params, gpuimg_matching *jobs, size_t count);
 
+/* The next three functions take matches with the keypoints whose descriptors were matched, and trust their indices. */
+
 typedef struct gpuimg_homography {
     bool found;
     double h[9]; /* row after row, from the query's positions to the train's; the last is 1 */
 } gpuimg_homography;
 
 /* Fits by RANSAC, with a fixed seed, and leaves only the inliers in `matches`. A fit with fewer than `min_points`
- * different train points, or that mirrors or folds the query's outline, is not found and leaves none. */
+ * different train points, or that mirrors or folds the query's outline, is not found and leaves none.
+ * The matches are all of one train. */
 int gpuimg_fit_homography(gpuimg_ctx *cx, const gpuimg_keypoints *query, const gpuimg_keypoints *train, int min_points,
                           gpuimg_pairs *matches, gpuimg_homography *fit);
 
@@ -548,8 +560,8 @@ typedef struct gpuimg_view {
 int gpuimg_draw_matches(gpuimg_ctx *cx, gpuimg_view query, gpuimg_view train, gpuimg_pairs matches,
                         const gpuimg_homography *fit, gpuimg_image *out);
 
-/* What passes through a Fourier transform is the same on every run, but differs between the devices in the last digits.
- * A GPU needs cuFFT, which is loaded at the first use, and the CPU a library built with FFTW. */
+/* Fourier transforms. What passes through one is the same on every run, but differs between the devices in the last
+ * digits. A GPU needs cuFFT, which is loaded at the first use, and the CPU a library built with FFTW. */
 
 typedef struct gpuimg_fft_params {
     bool inverse; /* scaled by 1 / (width * height); its real part */
@@ -638,14 +650,6 @@ void gpuimg_track_close(gpuimg_ctx *cx, gpuimg_tracker *tracker);
 
 /* `in` as RGB of u8, on the host, with the box drawn over it. */
 int gpuimg_draw_box(gpuimg_ctx *cx, gpuimg_box box, const gpuimg_image *in, gpuimg_image *out);
-
-typedef struct gpuimg_difference {
-    double largest; /* infinite where only one image has a NaN */
-    double psnr;    /* in dB against the largest value of a's type, or 1 for floats; infinite for equal images */
-} gpuimg_difference;
-
-/* Compares two images of one shape by value, on the host. Their types may differ. */
-int gpuimg_compare(gpuimg_ctx *cx, const gpuimg_image *a, const gpuimg_image *b, gpuimg_difference *difference);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
