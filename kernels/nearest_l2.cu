@@ -145,13 +145,11 @@ class Scorer
     /* The block's warps all want a group at about the same time, so each asks well ahead for its share of one. */
     __device__ __forceinline__ void prefetch(int group) const
     {
-#ifdef __CUDA_ARCH__
         const int lane = threadIdx.x % WARP, sector = threadIdx.x / WARP * (PIECES * WARP / 2 / WARPS) + lane;
         if (lane < PIECES * WARP / 2 / WARPS)
-            asm volatile("prefetch.global.L1 [%0];" ::"l"(halves - lane + (size_t)group * PIECES * WARP + 2 * sector));
+            prefetch_to_l1(halves - lane + (size_t)group * PIECES * WARP + 2 * sector);
         if (threadIdx.x == 0)
-            asm volatile("prefetch.global.L1 [%0];" ::"l"(starts + (size_t)group * (ROW_GROUP / 2)));
-#endif
+            prefetch_to_l1(starts + (size_t)group * (ROW_GROUP / 2));
     }
 
     /* Score r of a tile is for its query g + 8 (r / 2) and train 2t + r % 2. Each piece of the group `next` is asked

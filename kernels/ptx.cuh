@@ -31,6 +31,11 @@ __device__ __forceinline__ void wait_for_copies()
 #endif
 }
 
+__device__ __forceinline__ void prefetch_to_l1(const void *global)
+{
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
+}
+
 /* ldmatrix.x4: lane 8m + r points at row r of matrix m, 16 bytes of shared memory. Lane 4r + t gets word t of it. */
 __device__ __forceinline__ void load_matrices(uint32_t (&words)[4], const void *row)
 {

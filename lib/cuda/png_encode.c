@@ -78,7 +78,7 @@ static int start_file(gpuimg_ctx *cx, gpuimg_encoding *job, gpuimg_bytes stream)
         memcpy(add_chunk(&end, "iCCP", iccp.size), iccp.data, iccp.size);
     for (size_t done = 0; done < stream.size; done += IDAT_SIZE) {
         const size_t part = GI_MIN(stream.size - done, (size_t)IDAT_SIZE);
-        GI_TRY(gi_cuda_copy(cx, add_chunk(&end, "IDAT", part), part, stream.data + done, part, part, 1, false));
+        GI_TRY(gi_cuda_copy_bytes(cx, add_chunk(&end, "IDAT", part), stream.data + done, part, false));
     }
     add_chunk(&end, "IEND", 0);
     return GPUIMG_OK;
@@ -124,7 +124,7 @@ int gi_encode_pngs_gpu(gpuimg_ctx *cx, gpuimg_encoding *jobs, size_t count)
     batch.streams = gi_cuda_zeros(cx, batch.end.stream);
     if (!batch.streams)
         return cx->status;
-    GI_TRY(gi_cuda_copy(cx, table, table_size, pictures, table_size, table_size, 1, false));
+    GI_TRY(gi_cuda_copy_bytes(cx, table, pictures, table_size, false));
 
     /* Both waits follow a failure too, since what is queued uses host memory that is about to be reused. */
     int status = gi_png_streams_gpu(cx, &batch);

@@ -19,6 +19,8 @@ inline void wait_for_copies()
     emulator::wait_copies();
 }
 
+inline void prefetch_to_l1(const void *) {}
+
 namespace emulator
 {
 
