@@ -13,6 +13,13 @@ setup_file() {
     build install PREFIX="$PREFIX_DIR"
 }
 
+# compile NAME: NAME.c, against the installed library.
+compile() {
+    local flags
+    read -ra flags < <(PKG_CONFIG_PATH=$PREFIX_DIR/lib/pkgconfig pkg-config --cflags --libs gpuimg)
+    cc -Wall -Wextra -Werror -o "$1" "$1.c" "${flags[@]}"
+}
+
 setup() {
     mkdir "$BATS_TEST_TMPDIR/work"
     cd "$BATS_TEST_TMPDIR/work" || return
@@ -52,8 +59,7 @@ complete_in() {
 
 @test "the example of gpuimg(3) builds through pkg-config, and blurs as the command does" {
     sed -n '/^#include <gpuimg.h>/,/^\.Ed/{/^\.Ed/d;s/\\e/\\/g;p}' "$PREFIX_DIR/share/man/man3/gpuimg.3" >blur.c
-    read -ra flags < <(PKG_CONFIG_PATH=$PREFIX_DIR/lib/pkgconfig pkg-config --cflags --libs gpuimg)
-    cc -Wall -Wextra -Werror -o blur blur.c "${flags[@]}"
+    compile blur
     readelf -d blur | grep -F '[libgpuimg.so.0]'
     LD_LIBRARY_PATH=$PREFIX_DIR/lib ./blur <"$ROOT/tests/data/photo.jpg" >blurred.png
     "$PREFIX_DIR/bin/gpuimg" filter gaussian -s 2 "$ROOT/tests/data/photo.jpg" -F png | cmp - blurred.png
@@ -77,9 +83,28 @@ int main(void)
     gpuimg_close(cx);
 }
 END
-    read -ra flags < <(PKG_CONFIG_PATH=$PREFIX_DIR/lib/pkgconfig pkg-config --cflags --libs gpuimg)
-    cc -o limit limit.c "${flags[@]}"
+    compile limit
     [ "$(LD_LIBRARY_PATH=$PREFIX_DIR/lib ./limit)" = samples ]
+}
+
+@test "the library refuses a mask beside given keypoints, which would ignore it" {
+    cat >masked.c <<'END'
+#include <gpuimg.h>
+
+int main(void)
+{
+    const gpuimg_image mask = {0};
+    const gpuimg_keypoints points = {0};
+    gpuimg_surf_params surf = gpuimg_surf_defaults();
+    gpuimg_orb_params orb = gpuimg_orb_defaults();
+    surf.mask = orb.mask = &mask;
+    surf.keypoints = orb.keypoints = &points;
+    gpuimg_ctx *cx = gpuimg_open();
+    return gpuimg_surf_check(cx, &surf) != GPUIMG_USAGE || gpuimg_orb_check(cx, &orb) != GPUIMG_USAGE;
+}
+END
+    compile masked
+    LD_LIBRARY_PATH=$PREFIX_DIR/lib ./masked
 }
 
 @test "the library exports the functions of gpuimg.h, and nothing else" {
