@@ -86,6 +86,7 @@ static void fill_axis(const void *argument, void *table)
 static int plan_axis(gpuimg_ctx *cx, struct axis_key key, struct gi_resize_axis *axis)
 {
     axis->pitch = pitch_of(&key);
+    axis->step = (double)key.from / key.to;
     axis->spans = gi_table(cx, fill_axis, &key, sizeof key, key.count * (sizeof *axis->spans + weights_size(&key)));
     if (!axis->spans)
         return cx->status;

@@ -15,6 +15,7 @@ struct gi_resize_axis {
     const struct gi_span *spans;
     const void *weights;
     int pitch;
+    double step; /* source pixels from one output to the next */
 };
 
 struct gi_resizing {
