@@ -39,7 +39,7 @@ def fft_of_many_sizes(bench: Bench) -> Result:
     bench.require_command("fft")
     inputs = bench.scratch / "sizes"
     bench.cut("shrinking", inputs, SIZES, LARGEST)
-    rounds = [[run_batch(bench, "spectrum", device, inputs).seconds for device in ("auto", "cpu")] for _ in range(2)]
+    rounds = [[run_batch(bench, "spectrum", device, inputs).seconds for device in ("auto", "cpu")] for _ in range(4)]
     auto, cpu = map(min, zip(*rounds, strict=True))
     return Result(f"{auto:.2f} s for {SIZES} sizes", f"-D cpu {cpu:.2f} s", cpu / auto)
 
