@@ -16,8 +16,7 @@ constexpr int PITCH = THREADS + 48; /* room for the last lane's run, and 16 bank
 template <class In, class Real>
 constexpr int SAMPLES_OFFSET = std::is_same_v<In, Real> ? 0 : TILE_ROWS *PITCH;
 
-/* SIDE is that of a square window, or 0 for any window. Knowing it saves a third of the instructions. */
-template <class In, class Real, int SIDE>
+template <class In, class Real>
 static __global__ void __launch_bounds__(THREADS)
     filter_tile(gi_separable_plan plan, Tiles tiles, gpuimg_image in, gpuimg_image out)
 {
@@ -29,8 +28,7 @@ static __global__ void __launch_bounds__(THREADS)
     for (int top = 0; top < rows; top += DOWN) {
         const int at = top * PITCH + threadIdx.x;
         Real column[DOWN] = {};
-        slide(column, static_cast<const Real *>(plan.y_taps), SIDE ? SIDE : plan.window.height,
-              Stepping<In>{samples + at, PITCH});
+        slide(column, static_cast<const Real *>(plan.y_taps), plan.window.height, Stepping<In>{samples + at, PITCH});
 #pragma unroll
         for (int k = 0; k < DOWN; k++)
             sums[at + k * PITCH] = column[k];
@@ -47,7 +45,7 @@ static __global__ void __launch_bounds__(THREADS)
         const bool works = first < width && y < rows;
         Real *row = sums + y * PITCH, run[ACROSS] = {};
         if (works)
-            slide(run, static_cast<const Real *>(plan.x_taps), SIDE ? SIDE : plan.window.width,
+            slide(run, static_cast<const Real *>(plan.x_taps), plan.window.width,
                   Stepping<Real>{row + skip + first, channels});
         __syncwarp();
         if (works) {
@@ -95,17 +93,6 @@ static int filter_and_transpose(gpuimg_ctx *cx, gpuimg_type work, const void *ta
     return transpose(cx, filtered, out);
 }
 
-/* Pictures of f32 have an instance for each odd square that one lap of `slide` covers. */
-template <class In, class Real, int SIDE = ACROSS>
-static auto tile_kernel_for(gi_window window)
-{
-    if constexpr (!std::is_same_v<In, float> || SIDE < 3)
-        return filter_tile<In, Real, 0>;
-    else
-        return window.width == SIDE && window.height == SIDE ? filter_tile<In, Real, SIDE>
-                                                             : tile_kernel_for<In, Real, SIDE - 2>(window);
-}
-
 template <class In, class Real>
 static int filter(gpuimg_ctx *cx, const gi_separable_plan &plan, const gpuimg_image &in, const gpuimg_image &out)
 {
@@ -118,8 +105,7 @@ static int filter(gpuimg_ctx *cx, const gi_separable_plan &plan, const gpuimg_im
             GI_MIN(GI_MIN(THREADS - reach, (PITCH - reach) / run * run), WARP / 2 / in.channels * run) / 16 * 16;
         if (width >= THREADS / 4) {
             Tiles tiles(in, width, TILE_ROWS);
-            return launch(cx, tile_kernel_for<In, Real>(window), {tiles.count(in), THREADS, shared}, plan, tiles, in,
-                          out);
+            return launch(cx, filter_tile<In, Real>, {tiles.count(in), THREADS, shared}, plan, tiles, in, out);
         }
     }
     gpuimg_image once = {}, twice = {};
