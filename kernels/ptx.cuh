@@ -114,6 +114,14 @@ __device__ __forceinline__ uint32_t pack_bytes(int first, int second, uint32_t r
     return packed;
 }
 
+/* Two integers, each saturated to a signed 16 bits, the first in the low ones. */
+__device__ __forceinline__ uint32_t pack_shorts(int first, int second)
+{
+    uint32_t packed;
+    asm("cvt.pack.sat.s16.s32 %0, %1, %2;" : "=r"(packed) : "r"(second), "r"(first));
+    return packed;
+}
+
 /* Two floats rounded to half precision, the first in the low bits. */
 __device__ __forceinline__ uint32_t pack_halves(float first, float second)
 {

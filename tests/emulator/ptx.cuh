@@ -134,6 +134,11 @@ inline uint32_t pack_bytes(int first, int second, uint32_t rest)
     return std::clamp(first, 0, 255) | std::clamp(second, 0, 255) << 8 | rest << 16;
 }
 
+inline uint32_t pack_shorts(int first, int second)
+{
+    return uint16_t(std::clamp(first, INT16_MIN, INT16_MAX)) | uint32_t(std::clamp(second, INT16_MIN, INT16_MAX)) << 16;
+}
+
 inline uint32_t pack_halves(float first, float second)
 {
     return emulator::bit_cast<uint16_t>(_Float16(first)) | uint32_t(emulator::bit_cast<uint16_t>(_Float16(second)))
