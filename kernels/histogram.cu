@@ -5,12 +5,13 @@
 
 constexpr int THREADS = 1024, BLOCKS_PER_MULTIPROCESSOR = 2, SAMPLES = 16;
 
+/* Zeros between launches, which spares each a fill. */
 struct Totals {
     unsigned long long counts[GI_LEVELS];
     unsigned finished_blocks;
 };
 
-/* The last block to finish writes `out`, which is on the host and spares it a copy. */
+/* The last block to finish moves the totals to `out`, on the host. */
 static __global__ void __launch_bounds__(THREADS)
     count_values(Cells cells, gpuimg_image in, gpuimg_image mask, Totals *totals, gi_histogram *out)
 {
@@ -50,12 +51,19 @@ static __global__ void __launch_bounds__(THREADS)
     __syncthreads();
     const bool is_last = __syncthreads_or(threadIdx.x == 0 && atomicAdd(&totals->finished_blocks, 1) == gridDim.x - 1);
     if (is_last && threadIdx.x < GI_LEVELS)
-        out->counts[threadIdx.x] = __ldcg(&totals->counts[threadIdx.x]);
+        out->counts[threadIdx.x] = atomicExch(&totals->counts[threadIdx.x], 0);
+    if (is_last && threadIdx.x == 0)
+        totals->finished_blocks = 0;
+}
+
+static void clear_totals(const void *, void *totals)
+{
+    *static_cast<Totals *>(totals) = {};
 }
 
 int gi_histogram_gpu(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *mask, gi_histogram *out)
 {
-    auto *totals = static_cast<Totals *>(gi_cuda_zeros(cx, sizeof(Totals)));
+    auto *totals = static_cast<Totals *>(const_cast<void *>(gi_table(cx, clear_totals, "", 0, sizeof(Totals))));
     auto *host = static_cast<gi_histogram *>(totals ? gi_cuda_mailbox(cx, sizeof *out) : nullptr);
     if (!host)
         return cx->status;
