@@ -5,7 +5,7 @@
 #include "ops/resize.h"
 #include "tile.cuh"
 
-constexpr int THREADS = 256, ROWS = 16, TILE_WIDTH = 512; /* samples of the input */
+constexpr int THREADS = 256, ROWS = 16, TILE_WIDTH = 512; /* the last in samples of the input */
 
 /* Calls `add(weight)` for each of output i's `count` weights, of which there is at least one. They go in twos, so that
  * the loads of both are under way at once. */
@@ -89,6 +89,12 @@ static __global__ void __launch_bounds__(THREADS)
     const unsigned left = min(needed, gi_row_samples(&in) + 3U - TILE_WIDTH) / 4 * 4;
 
     const int top = tiles.top(), rows = min(ROWS, out.height - top);
+    /* Shrinking waits on memory, so a warp asks now for the first four lines of its second row's span. */
+    if (const int y = threadIdx.x / WARP + THREADS / WARP; y < rows && plan.y.step > 1) {
+        const gi_span span = plan.y.spans[top + y];
+        if (lane / 8 < span.count)
+            prefetch_to_l1(row_of<T>(in, span.first + lane / 8) + left + lane % 8 * (TILE_WIDTH / 8));
+    }
 #pragma unroll 1
     for (int y = threadIdx.x / WARP; y < rows; y += THREADS / WARP)
         resample_down<T, TILE_WIDTH / 4 / WARP>(reinterpret_cast<Vector<Real, 4> *>(tile + y * TILE_WIDTH) + lane,
