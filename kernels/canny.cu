@@ -12,8 +12,9 @@ static __device__ unsigned node_of(const gpuimg_image &edges, int x, int y)
 /* Shortens the path as it goes. That races with other threads, but any ancestor is as good a parent as another. */
 static __device__ unsigned find_root(volatile unsigned *parents, unsigned node)
 {
-    for (unsigned parent = parents[node]; parent != node;) {
-        const unsigned grandparent = parent ? parents[parent] : 0;
+    auto parent_of = [&](unsigned child) { return child ? parents[child] : 0; }; /* all would queue for node 0's */
+    for (unsigned parent = parent_of(node); parent != node;) {
+        const unsigned grandparent = parent_of(parent);
         if (grandparent != parent)
             parents[node] = grandparent;
         node = parent;
@@ -38,8 +39,6 @@ static __global__ void classify(gi_canny_plan plan, Cells cells, gpuimg_image ed
     int i, y;
     if (!cells.locate(i, y))
         return;
-    if (i == 0 && y == 0)
-        parents[0] = 0;
     Vector<float, 4> gx[3] = {}, gy[3] = {};
     float strengths[3][6] = {};
 #pragma unroll
