@@ -15,7 +15,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define GPUIMG_VERSION "0.1.0"
+#define GPUIMG_VERSION "1.0.0"
 
 enum gpuimg_status {
     GPUIMG_OK,
