@@ -14,7 +14,7 @@ enum { CUBIC_TAPS = 4 };
 static int pitch_of(const struct axis_key *key)
 {
     if (key->method == GPUIMG_AREA)
-        return GI_DIV_UP(key->from, key->to) + 1;
+        return (int)GI_DIV_UP((int64_t)key->from, key->to) + 1;
     return key->method == GPUIMG_CUBIC ? CUBIC_TAPS : key->method == GPUIMG_LINEAR ? 2 : 1;
 }
 
