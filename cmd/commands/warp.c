@@ -29,7 +29,7 @@ static int check(gpuimg_ctx *cx, const void *params)
 static void foresee(const void *params, struct outlook *outlook)
 {
     gpuimg_interpolation interpolation = ((const gpuimg_warp_params *)params)->interpolation;
-    outlook->core_ms += interpolation == GPUIMG_CUBIC ? 50 : interpolation == GPUIMG_NEAREST ? 8 : 20;
+    outlook->core_ms += interpolation == GPUIMG_CUBIC ? 70 : interpolation == GPUIMG_NEAREST ? 14 : 20;
     outlook->two_level &= interpolation == GPUIMG_NEAREST;
 }
 
