@@ -1,5 +1,5 @@
 /* Correlation with any matrix. Past 3x3 it is bound by its multiply-adds, so a thread slides down each column of taps
- * for 16 outputs at once. The usual small squares on u8 are unrolled whole, and issue little but those. */
+ * for 16 outputs at once. The usual small squares on u8 are unrolled whole, so that little else is issued. */
 #include "ops/correlate.h"
 #include "ops/reframe.h"
 #include "slide.cuh"
@@ -42,7 +42,7 @@ static __global__ void __launch_bounds__(THREADS)
 /* As an argument, the taps are operands that need no load and no register. */
 template <int SIDE>
 struct Square {
-    float taps[SIDE][SIDE];
+    float taps[SIDE][SIDE]; /* by x, then y */
 };
 
 constexpr int PATCH_ROWS = 8, SQUARE_TILE_ROWS = 64, SQUARE_PITCH = THREADS + 32;
@@ -53,6 +53,7 @@ static __global__ void __launch_bounds__(THREADS)
     correlate_square(Square<SIDE> square, gi_window window, Tiles tiles, gpuimg_image in, gpuimg_image out)
 {
     constexpr int REACH = SIDE / 2 * CHANNELS, LEAD = 16, ACROSS = THREADS / 4, LINES = PATCH_ROWS + SIDE - 1;
+    static_assert(REACH <= LEAD, "LEAD must be what tile_lead gives");
     load_tile<SQUARE_PITCH, THREADS>(dynamic_shared<uint8_t>(), in, window, tiles);
     const int i = tiles.left() / 4 + threadIdx.x % ACROSS, rows = min(SQUARE_TILE_ROWS, in.height - tiles.top());
     if (4 * i >= gi_row_samples(&in))

@@ -1,5 +1,5 @@
 /* Derivatives of aperture 3 on one channel of u8. Bound by memory, which serves whole rows faster than tiles. The
- * window is small enough to do without one: a thread makes up to 16 bytes of each of a few rows, through the cache. */
+ * window is small enough to do without a tile: a thread makes up to 16 bytes of each of a few rows. */
 #include "derivative.cuh"
 
 constexpr int ROWS = 4;

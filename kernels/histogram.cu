@@ -48,7 +48,7 @@ static __global__ void __launch_bounds__(THREADS)
         atomicAdd(&totals->counts[threadIdx.x], total);
         __threadfence();
     }
-    __syncthreads();
+    __syncthreads(); /* all of the block's counts are in before it is called finished */
     const bool is_last = __syncthreads_or(threadIdx.x == 0 && atomicAdd(&totals->finished_blocks, 1) == gridDim.x - 1);
     if (is_last && threadIdx.x < GI_LEVELS)
         out->counts[threadIdx.x] = atomicExch(&totals->counts[threadIdx.x], 0);

@@ -105,8 +105,7 @@ __device__ __forceinline__ uint32_t round_to_byte(float x)
     return byte;
 }
 
-/* Two integers, each saturated to an unsigned byte, the first in the low bits, and above them the low half of `rest`.
- */
+/* Two integers, each saturated to an unsigned byte, the first lowest, and above them the low half of `rest`. */
 __device__ __forceinline__ uint32_t pack_bytes(int first, int second, uint32_t rest)
 {
     uint32_t packed;

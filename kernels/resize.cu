@@ -1,6 +1,6 @@
 /* Resizing. Bound by issuing instructions, so a block resamples a tile's columns, a warp to a row, and then its rows,
  * a thread to a column: each span and weight that a thread fetches serves 16 samples. Where a tile is wider than the
- * image, or too narrow for a warp's spans, the two passes meet in a whole image instead, which is then small. */
+ * image, or would yield less than a warp of outputs, the two passes meet in a whole image instead. */
 #include "common.cuh"
 #include "ops/resize.h"
 #include "tile.cuh"
@@ -86,10 +86,11 @@ static __global__ void __launch_bounds__(THREADS)
     const int lane = threadIdx.x % WARP, end = min(tiles.left() + tiles.width, gi_row_samples(&out));
     /* A cubic span that has shrunk to one pixel starts after its neighbour's. */
     const unsigned needed = max(plan.x.spans[tiles.left() / (unsigned)in.channels].first - 1, 0) * in.channels;
+    /* The last tiles move left to end with the row, so that no load needs a test. */
     const unsigned left = min(needed, gi_row_samples(&in) + 3U - TILE_WIDTH) / 4 * 4;
 
     const int top = tiles.top(), rows = min(ROWS, out.height - top);
-    /* Shrinking waits on memory, so a warp asks now for the first four lines of its second row's span. */
+    /* Shrinking waits on memory, so a warp asks now for up to four of the input rows that it needs second. */
     if (const int y = threadIdx.x / WARP + THREADS / WARP; y < rows && plan.y.step > 1) {
         const gi_span span = plan.y.spans[top + y];
         if (lane / 8 < span.count)
@@ -122,7 +123,8 @@ static __global__ void resize_rows(gi_resize_axis axis, Cells cells, gpuimg_imag
 }
 
 /* The most output samples whose spans fit a tile. It loses up to three samples to alignment and a
- * pixel to `left`, and the outputs may start with the last sample of a pixel. */
+ * pixel to `left`, and the outputs may start with the last sample of a pixel. A great enlargement is held to four
+ * tiles' width, or it would be left to a few blocks. */
 static int tile_outputs(const gi_resize_axis &axis, int channels)
 {
     const int spare_pixels = (TILE_WIDTH - 3) / channels - 1 - axis.pitch;
@@ -134,7 +136,8 @@ template <class T>
 static int resize(gpuimg_ctx *cx, const gi_resizing &plan, const gpuimg_image &in, const gpuimg_image &out)
 {
     const int width = tile_outputs(plan.x, in.channels);
-    const size_t shared = ROWS * TILE_WIDTH * sizeof(WorkType<T>);
+    constexpr size_t shared = ROWS * TILE_WIDTH * sizeof(WorkType<T>);
+    static_assert(shared <= 64 << 10, "Turing has no more");
     if (width >= WARP && gi_row_samples(&in) >= TILE_WIDTH) {
         const Tiles tiles(out, width, ROWS);
         return launch(cx, resize_tile<T>, {tiles.count(out), THREADS, shared}, plan, tiles, in, out);

@@ -110,6 +110,7 @@ static __device__ __forceinline__ uint32_t colour_word(const gpuimg_image &in, F
 static __device__ __forceinline__ void store_colours(uint32_t *to, uint32_t pixel)
 {
     const unsigned lane = threadIdx.x % WARP, source = 4 * lane / 3;
+    /* Of the two pixels' eight bytes, 3 and 7 are unused; a word starts at byte 0, 1 or 2. */
     const uint32_t word = __byte_perm(__shfl_sync(ALL_LANES, pixel, source), __shfl_sync(ALL_LANES, pixel, source + 1),
                                       0x654210 >> lane % 3 * 4);
     if (lane < 3 * WARP / 4)
@@ -118,7 +119,7 @@ static __device__ __forceinline__ void store_colours(uint32_t *to, uint32_t pixe
 
 template <class T, int TAPS, bool IS_RGB>
 static __global__ void __launch_bounds__(THREADS, 3)
-    warp(gi_warping plan, unsigned tiles_across, gpuimg_image in, gpuimg_image out)
+    warp_tile(gi_warping plan, unsigned tiles_across, gpuimg_image in, gpuimg_image out)
 {
     using Real = WorkType<T>;
     const int left = blockIdx.x % tiles_across * TILE_WIDTH, x = left + threadIdx.x % WARP;
@@ -169,7 +170,7 @@ static __global__ void __launch_bounds__(THREADS, 3)
 template <class T, bool IS_RGB = false>
 static auto kernel_for(int taps)
 {
-    return taps == 1 ? warp<T, 1, IS_RGB> : taps == 2 ? warp<T, 2, IS_RGB> : warp<T, 4, IS_RGB>;
+    return taps == 1 ? warp_tile<T, 1, IS_RGB> : taps == 2 ? warp_tile<T, 2, IS_RGB> : warp_tile<T, 4, IS_RGB>;
 }
 
 int gi_warp_gpu(gpuimg_ctx *cx, const gi_warping *plan, const gpuimg_image *in, const gpuimg_image *out)

@@ -82,9 +82,9 @@ int gi_release(gpuimg_ctx *cx, gi_mark mark, int status, const void *keep);
 /* Spares one more block of host memory from the release to `mark`, for a function with many results. */
 void gi_keep(gpuimg_ctx *cx, gi_mark mark, const void *data);
 
-/* A read-only table of `size` bytes on the context's device, which `fill` makes on the host from `key`, or a copy of
+/* A table of `size` bytes on the context's device, which `fill` makes on the host from `key`, or a copy of
  * `key` if `fill` is NULL. It is cached by `fill` and the bytes of `key`, and lasts for the next GI_TABLE_SLOTS - 1
- * calls at least. NULL with the failure in cx->status. */
+ * calls at least. A kernel that writes to it must leave it as it was. NULL with the failure in cx->status. */
 typedef void gi_table_fill(const void *key, void *table);
 const void *gi_table(gpuimg_ctx *cx, gi_table_fill *fill, const void *key, size_t key_size, size_t size);
 void gi_drop_tables(gpuimg_ctx *cx);

@@ -29,7 +29,7 @@ static int derive_once(gpuimg_ctx *cx, struct gi_derivative plan, int x_order, i
     return gi_separable(cx, window, x_taps, y_taps, gi_work_type(in->type, out->type), in, out);
 }
 
-static bool suits_tensor_cores(struct gi_derivative plan, const gpuimg_image *in, gpuimg_type to)
+static bool suits_byte_kernels(struct gi_derivative plan, const gpuimg_image *in, gpuimg_type to)
 {
     return in->type == GPUIMG_U8 && in->channels <= 4 && plan.aperture <= 7 &&
            (to == GPUIMG_U8 || to == GPUIMG_S16 || to == GPUIMG_F32);
@@ -37,7 +37,7 @@ static bool suits_tensor_cores(struct gi_derivative plan, const gpuimg_image *in
 
 int gi_derive(gpuimg_ctx *cx, struct gi_derivative plan, const gpuimg_image *in, const gpuimg_image *out)
 {
-    if (GI_IS_GPU(cx->device) && suits_tensor_cores(plan, in, out->type))
+    if (GI_IS_GPU(cx->device) && suits_byte_kernels(plan, in, out->type))
         return gi_derive_bytes_gpu(cx, plan, in, out);
     if (!plan.paired)
         return derive_once(cx, plan, plan.order.x, plan.order.y, in, out);

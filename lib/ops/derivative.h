@@ -25,7 +25,7 @@ int gi_derive(gpuimg_ctx *cx, struct gi_derivative plan, const gpuimg_image *in,
 int gi_gradient(gpuimg_ctx *cx, int aperture, gpuimg_border border, const gpuimg_image *in, gpuimg_image *gx,
                 gpuimg_image *gy);
 
-/* From u8 the sums are whole numbers that f32 holds, so the tensor cores give the general way's bytes in one pass.
+/* From u8 the sums are whole numbers that f32 holds, so integer arithmetic gives the general way's bytes in one pass.
  * There is no twin: the CPU takes the general way. */
 int gi_derive_bytes_gpu(gpuimg_ctx *cx, struct gi_derivative plan, const gpuimg_image *in, const gpuimg_image *out);
 
