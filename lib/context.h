@@ -32,7 +32,8 @@ struct gpuimg_ctx {
     int threads;
     uint64_t max_samples;
 
-    void *stream, *event; /* cudaStream_t and cudaEvent_t */
+    void *stream;              /* a cudaStream_t */
+    void *sleeping, *spinning; /* a cudaEvent_t for each way to wait */
     void *mailbox;
     size_t mailbox_size;
     int multiprocessors;

@@ -60,7 +60,8 @@ void *gpuimg_cuda_stream(const gpuimg_ctx *cx);
 /* Sleeps until the queued work is done. */
 int gpuimg_wait(gpuimg_ctx *cx);
 
-/* How many threads one call may use on the CPU. Results do not depend on it. */
+/* How many threads one call may use on the CPU. Results do not depend on it. With more than one, a wait for the GPU
+ * keeps a core busy, and ends sooner. */
 void gpuimg_set_threads(gpuimg_ctx *cx, int threads);
 /* Larger images are refused before anything is allocated. The default is 2^31. */
 void gpuimg_set_max_samples(gpuimg_ctx *cx, uint64_t samples);

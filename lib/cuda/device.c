@@ -84,18 +84,22 @@ int gi_cuda_open(gpuimg_ctx *cx, int device)
     GI_TRY(gi_cuda_check(cx, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all)));
 
     cudaStream_t stream;
-    cudaEvent_t event;
+    cudaEvent_t sleeping = NULL, spinning = NULL;
     GI_TRY(gi_cuda_check(cx, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking)));
-    /* A wait on this event sleeps, and leaves the core to another worker's codec. */
-    cudaError_t error = cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming);
+    cudaError_t error = cudaEventCreateWithFlags(&sleeping, cudaEventBlockingSync | cudaEventDisableTiming);
+    if (error == cudaSuccess)
+        error = cudaEventCreateWithFlags(&spinning, cudaEventDisableTiming);
     if (error != cudaSuccess) {
+        if (sleeping)
+            cudaEventDestroy(sleeping);
         cudaStreamDestroy(stream);
         return gi_cuda_check(cx, error);
     }
     gi_drop_tables(cx);
     cx->device = device;
     cx->stream = stream;
-    cx->event = event;
+    cx->sleeping = sleeping;
+    cx->spinning = spinning;
     cx->max_shared = (size_t)max_shared;
     return GPUIMG_OK;
 }
@@ -108,15 +112,19 @@ void gi_cuda_bind(const gpuimg_ctx *cx)
 void gi_cuda_close(gpuimg_ctx *cx)
 {
     gi_cuda_bind(cx);
-    cudaEventDestroy(cx->event);
+    cudaEventDestroy(cx->sleeping);
+    cudaEventDestroy(cx->spinning);
     cudaStreamDestroy(cx->stream);
 }
 
+/* Sleeping leaves the core to another worker's codec, but waking takes over 0.1 ms. A context that was given several
+ * threads has the cores to spare. */
 int gi_cuda_wait(gpuimg_ctx *cx)
 {
+    cudaEvent_t event = cx->threads > 1 ? cx->spinning : cx->sleeping;
     gi_cuda_bind(cx);
-    GI_TRY(gi_cuda_check(cx, cudaEventRecord(cx->event, cx->stream)));
-    return gi_cuda_check(cx, cudaEventSynchronize(cx->event));
+    GI_TRY(gi_cuda_check(cx, cudaEventRecord(event, cx->stream)));
+    return gi_cuda_check(cx, cudaEventSynchronize(event));
 }
 
 void *gi_cuda_alloc(gpuimg_ctx *cx, size_t size)
