@@ -116,10 +116,13 @@ def training_rate(bench: Bench, device: str, reduced: bool = False) -> Result:
 
 
 def against_nvidia(bench: Bench) -> Result:
-    ours = MANY_FRAMES / batch(bench, "blur", "gpu", MANY_FRAMES).seconds
+    """The best of a few runs on each side, since ours is bound by the host, whose speed varies."""
+    bench.require_device("gpu")
+    inputs = bench.corpus(MANY_FRAMES)
+    ours = MANY_FRAMES / fastest(bench, "blur", "gpu", inputs).seconds
     text = f"{ours:.0f} images/s, {MANY_FRAMES} files"
     try:
-        peer = MANY_FRAMES / batch(bench, "blur", "nvidia", MANY_FRAMES).seconds
+        peer = MANY_FRAMES / fastest(bench, "blur", "nvidia", inputs).seconds
     except Skip as reason:
         return Result(text, f"skipped: {reason}")
     return Result(text, f"nvJPEG and NPP {peer:.0f} images/s", ours / peer)
