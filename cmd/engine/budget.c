@@ -1,6 +1,8 @@
 /* Small files pass at 100,000 a second, so the lock is taken only to sleep, or to wake a thread that does. */
 #include "budget.h"
 
+#include "pass.h"
+
 #include <sys/param.h>
 
 enum { RECOVERY_DIVISOR = 1024 };
@@ -34,10 +36,11 @@ size_t limit_for(const struct budget *budget, struct charge charge)
 
 bool try_to_charge(struct budget *budget, struct item *item, struct charge charge)
 {
-    const bool is_oldest = item->number <= budget->oldest + budget->lookahead;
+    /* The oldest item cannot end before those that it looks ahead to have begun. */
+    const bool is_never_refused = item->number <= budget->oldest + item->pass->lookahead;
     size_t charged = budget->charged;
     do {
-        if (!is_oldest && (charged + charge.bytes > limit_for(budget, charge) || budget->waiting > most_waiting))
+        if (!is_never_refused && (charged + charge.bytes > limit_for(budget, charge) || budget->waiting > most_waiting))
             return false;
     } while (!atomic_compare_exchange_weak(&budget->charged, &charged, charged + charge.bytes));
     item->charged += charge.bytes;

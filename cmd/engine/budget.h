@@ -18,7 +18,6 @@ struct budget {
     atomic_size_t ceiling, limit, charged;
     atomic_size_t waiting; /* of those bytes, what finished items hold until their turn comes */
     atomic_size_t oldest;  /* the first item that is not yet committed */
-    size_t lookahead;      /* the items after it that it waits for, and which so are never refused either */
 };
 
 void init_budget(struct budget *budget, size_t limit);

@@ -34,13 +34,13 @@ bool start_engine(struct engine *engine, size_t expected)
     if (count_sinks(&engine->sinks, TO_STDOUT) < engine->sinks.count || engine->sinks.manifest)
         prepare_atomic_files();
     init_budget(&engine->budget, usable_memory() / BUDGET_DIVISOR);
-    engine->budget.lookahead = lookahead_of(stage_that_looks_ahead(chain));
     open_sequences(chain);
     if (!choose_devices(engine, expected) || !prepare_devices(&engine->devices) || !start_sinks(&engine->sinks))
         return false;
 
     const size_t slots = engine->choice.device == GPUIMG_CPU ? SLOTS_PER_THREAD : SLOTS_PER_THREAD_ON_GPU;
-    queue_init(&engine->queue, slots * (size_t)chain->settings.threads + 2 * engine->budget.lookahead, commit_item);
+    const size_t lookahead = lookahead_of(stage_that_looks_ahead(chain));
+    queue_init(&engine->queue, slots * (size_t)chain->settings.threads + 2 * lookahead, commit_item);
     init_pool(&engine->pool, engine);
     return true;
 }

@@ -9,8 +9,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { ARRIVALS = 2 };
-
 /* The copy is in plain memory, since another worker's context will take it up. */
 int set_aside(gpuimg_ctx *cx, struct flow *flow)
 {
@@ -47,14 +45,21 @@ void look_back_from(const struct stage *stage, const struct item *item)
     }
 }
 
+/* Nothing comes after the item that ends the inputs. It still stops at the stage until it has released the last ones,
+ * since they must pass any later ORDERED stage before it does. */
+static int arrivals_needed(const struct item *item)
+{
+    return item->ends_lookahead ? 1 : 2;
+}
+
 bool waits_for_later_items(const struct item *item)
 {
-    return item->pass->lookahead && !item->ends_lookahead && item->arrivals < ARRIVALS;
+    return item->pass->lookahead && item->arrivals < arrivals_needed(item);
 }
 
 bool arrive_at(struct item *item)
 {
-    return ++item->arrivals == ARRIVALS;
+    return ++item->arrivals == arrivals_needed(item);
 }
 
 void resume_item(struct worker *worker, struct item *item)

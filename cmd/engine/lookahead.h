@@ -15,6 +15,7 @@ int set_aside(gpuimg_ctx *cx, struct flow *flow);
 void look_back_from(const struct stage *stage, const struct item *item);
 
 struct item_range items_released_by(const struct item *item);
+/* Whether the item may not yet go past the stage. */
 bool waits_for_later_items(const struct item *item);
 /* True for the last to arrive, who must then call resume_item. */
 bool arrive_at(struct item *item);

@@ -47,6 +47,20 @@ near(got / got[2], want / want[2], 0.25)' "${job#*:}"
     refuses 2 "-s: goes with -p and -a" register -s 9 frames
 }
 
+@test "-s can be followed by a stage that also takes the frames in order" {
+    local threads
+    shaky frames/
+    gpuimg register -m shift -p -a -s 9 -F npy frames -o steady/
+    gpuimg stack mean steady -o want.npy
+    for threads in 1 3; do
+        timeout 60 gpuimg register -m shift -p -a -s 9 -j "$threads" frames : stack mean -o mean.npy
+        gpuimg compare want.npy mean.npy
+        timeout 60 gpuimg register -m shift -p -a -s 9 -j "$threads" frames : convert -c 200x120 : \
+            register -m shift -p >rows.txt
+        is_steady rows.txt
+    done
+}
+
 @test "warp -r turns clockwise, and -s auto holds the whole result" {
     npy a.npy u1 'np.arange(12).reshape(3, 4)'
     gpuimg warp -r 90 -s auto a.npy -o b.npy
