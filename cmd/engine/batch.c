@@ -94,6 +94,12 @@ static bool can_finish_again(const struct task *task)
     return !has_passed(gathering_stage(task->item->pass->engine->chain)->sequence, task->item);
 }
 
+static void refuse_no_pictures(struct engine *engine, const struct stage *stage)
+{
+    report("%s: nothing is written, since the inputs hold no picture", stage->command->name);
+    engine->failed++;
+}
+
 /* A result that lacks an input would pass for whole. */
 static void run_gathered(struct engine *engine, struct batch *batch)
 {
@@ -102,11 +108,14 @@ static void run_gathered(struct engine *engine, struct batch *batch)
                                     .can_repeat = can_finish_again,
                                     .expected = 1,
                                     .needs_all_memory = true};
+    const struct stage *stage = gathering_stage(engine->chain);
     if (engine->failed || engine->inputs.incomplete)
         report("%s: nothing is written, since it would not be of all the inputs; mend them, or leave them out",
-               gathering_stage(engine->chain)->command->name);
-    else
+               stage->command->name);
+    else if (stage->sequence->state)
         run_pass(engine, &batch->gathered);
+    else
+        refuse_no_pictures(engine, stage);
 }
 
 /* The run */

@@ -160,6 +160,20 @@ static bool check_sets(struct search *search)
     return !*failed || (options->apart && trains);
 }
 
+/* Only now is it known how many a stream or an archive holds. */
+static bool has_operands(const struct search *search, const struct sink *single)
+{
+    const size_t count = search->sets.count;
+    size_t *failed = &search->engine->failed;
+    if (!count && !*failed) {
+        report("match: nothing is written, since the inputs hold no picture and no keypoints");
+        ++*failed;
+    }
+    if (count > 1 || !*failed)
+        check_operand_count(search, count, single);
+    return count;
+}
+
 static void prepare_matcher(const struct search *search, const struct device *device, struct matcher *matcher)
 {
     size_t count = search->sets.count;
@@ -233,9 +247,7 @@ int run_search(struct chain *chain, gpuimg_ctx *cx)
     if (find_sets(engine, &search.sets)) {
         if (search.sets.are_bytes)
             tests->norm = GPUIMG_L2;
-        if (search.sets.count > 1 || !engine->failed)
-            check_operand_count(&search, search.sets.count, single);
-        if (check_sets(&search))
+        if (has_operands(&search, single) && check_sets(&search))
             matching = match_all(&search);
     }
     const bool went_well = stop_engine(engine, true);

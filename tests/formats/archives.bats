@@ -25,6 +25,16 @@ load archives
     [ "$(members named.tar)" = "$(members in.tar)" ]
 }
 
+@test "stack and match fail on an archive that holds no picture" {
+    echo cat >a.txt
+    pack in.tar GNU a.txt
+    refuses 1 "stack: nothing is written" stack mean in.tar -o mean.png
+    refuses 1 "match: nothing is written" match -a in.tar -o pairs.txt
+    refuses 1 "in.tar: the archive holds no picture" match in.tar
+    [ ! -e mean.png ]
+    [ ! -e pairs.txt ]
+}
+
 @test "rows name a member after its archive" {
     make_samples x/a
     pack in.tar GNU x
