@@ -118,7 +118,7 @@ struct command {
     const char *name, *summary;
     const char *description, *examples; /* whole lines */
     const struct kind *kinds;
-    /* Optional, for a kind with options and work all its own: the command that stands in for this one, or NULL. */
+    /* Optional, for a kind that does not share these options: the command that stands in for this one, or NULL. */
     const struct command *(*stand_in)(int kind);
     const char *const *operands; /* their names; a stage may leave it at [FILE...] */
     const struct option_spec *options;

@@ -76,12 +76,12 @@ extern const char *const type_names[], *const border_names[];
     }
 #define SEARCH_MASK_OPTION(params, rival)                                                                              \
     {                                                                                                                  \
-        'm', MASK, "MASK", MEMBER(params, mask), "look only where this image is not zero", .not_with = (rival)         \
+        'm', MASK, "MASK", MEMBER(params, mask), "look only where the image MASK is not zero", .not_with = (rival)     \
     }
 #define GIVEN_KEYPOINTS_OPTION(params)                                                                                 \
     {                                                                                                                  \
         'k', KEYPOINTS, "KEYPOINTS", MEMBER(params, keypoints),                                                        \
-            "describe the points of this file instead of detecting"                                                    \
+            "describe the points in this file, instead of finding any"                                                 \
     }
 #define NO_DESCRIPTORS_OPTION(params)                                                                                  \
     {                                                                                                                  \

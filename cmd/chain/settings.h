@@ -34,14 +34,14 @@ extern const int encoding_bits[], encoding_rivals[], metadata_bits[];
 /* The options that a stage with an output of its own may set for it. */
 /* clang-format off */
 #define ENCODING_OPTIONS(formats) \
-    {'F', CHOICE, "FORMAT", SETTING(format), "format, where the output's name does not say", .min = GPUIMG_PNG, \
+    {'F', CHOICE, "FORMAT", SETTING(format), "the output's format, where its name does not say", .min = GPUIMG_PNG, \
      .choices = (formats)}, \
     {'Q', INTEGER, "N", SETTING(quality), "JPEG and WebP quality, 1 to 100 (default 95)", .min = 1, .max = 100}, \
-    {'Z', INTEGER, "N", SETTING(effort), "effort for PNG, TIFF and lossless WebP, 0 to 9 (default: fast)", .min = 0, \
+    {'Z', INTEGER, "N", SETTING(effort), "how hard to compress PNG, TIFF and lossless WebP, 0 to 9 (default: fast)", .min = 0, \
      .max = 9}, \
-    {'J', CHOICES, "LIST", SETTING(encoding_options), "how to encode JPEG, WebP and TIFF (default: 420,deflate)", \
+    {'J', CHOICES, "LIST", SETTING(encoding_options), "how to encode JPEG, WebP and TIFF, with commas between the words (default 420,deflate)", \
      .choices = encoding_words, .values = encoding_bits, .rivals = encoding_rivals}, \
-    {'M', CHOICES, "LIST", SETTING(kept_metadata), "the metadata to keep (default: icc,dpi)", \
+    {'M', CHOICES, "LIST", SETTING(kept_metadata), "the metadata to keep (default icc,dpi)", \
      .choices = metadata_words, .values = metadata_bits}
 /* clang-format on */
 

@@ -9,21 +9,21 @@ static const struct kind kinds[] = {
     {"sub", GPUIMG_SUB, "FILE - OPERAND", NULL, "  gpuimg arith sub dark.png frames -o clean/\n"},
     {"absdiff", GPUIMG_ABSDIFF, "|FILE - OPERAND|", NULL, "  gpuimg arith absdiff before.png after.png : stats\n"},
     {"mul", GPUIMG_MUL, "FILE * OPERAND", NULL, "  gpuimg arith mul -c 1.1,1,0.9 photos -o warmer/\n"},
-    {"div", GPUIMG_DIV, "FILE / OPERAND, or 0 where that is 0", NULL,
+    {"div", GPUIMG_DIV, "FILE / OPERAND, or 0 where OPERAND is 0", NULL,
      "  gpuimg arith div -a 255 light.npy page.png -o flat.png\n"},
-    {"min", GPUIMG_MIN, "the lesser", NULL, "  gpuimg arith min -c 235 frames -o clipped/\n"},
-    {"max", GPUIMG_MAX, "the greater", NULL, "  gpuimg arith max stars.png sky.png -o both.png\n"},
-    {"over", OVER, "a watermark, laid over FILE by its alpha; 'gpuimg arith over -h' has its own options", NULL,
+    {"min", GPUIMG_MIN, "the lesser of the two", NULL, "  gpuimg arith min -c 235 frames -o clipped/\n"},
+    {"max", GPUIMG_MAX, "the greater of the two", NULL, "  gpuimg arith max stars.png sky.png -o both.png\n"},
+    {"over", OVER, "lay a watermark over FILE; 'gpuimg arith over -h' has its own options", NULL,
      "  gpuimg arith over -g se logo.png photos -o marked/\n"},
     {0},
 };
 
 static const struct option_spec options[] = {
-    {0, IMAGE, "OPERAND", PARAM(operand), "the second image: of the input's size, with its channels or one",
+    {0, IMAGE, "OPERAND", PARAM(operand), "an image of FILE's size, with as many channels or just one",
      .required = true, .unless = 'c'},
-    {'c', NUMBERS, "VALUE,...", PARAM(constant), "a constant instead: one number, or one a channel"},
+    {'c', NUMBERS, "VALUE,...", PARAM(constant), "in place of OPERAND: a number, or one for each channel"},
     {'a', REAL, "SCALE", PARAM(scale), "multiply the result by SCALE"},
-    TYPE_OPTION(gpuimg_arith_params, "the result's type (default: FILE's)"),
+    TYPE_OPTION(gpuimg_arith_params, "the result's sample type (default: FILE's)"),
     {0},
 };
 
@@ -61,7 +61,9 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 const struct command arith_command = {
     .name = "arith",
     .summary = "combine with an image or a number",
-    .description = "Works sample by sample, and rounds and saturates once. Alpha passes unchanged.\n",
+    .description = "Combines each FILE with the image OPERAND, or with the numbers of -c, sample by\n"
+                   "sample. OPERAND is written first: 'arith sub B A' gives A - B. The result is\n"
+                   "rounded and clipped to its type. Alpha passes unchanged.\n",
     .kinds = kinds,
     .stand_in = stand_in,
     .options = options,

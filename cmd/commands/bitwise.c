@@ -3,9 +3,9 @@
 #define PARAM(name) MEMBER(gpuimg_bitwise_params, name)
 
 static const struct option_spec operand_options[] = {
-    {0, IMAGE, "OPERAND", PARAM(operand), "the second image, of the input's size, channels and type", .required = true,
+    {0, IMAGE, "OPERAND", PARAM(operand), "an image of FILE's size, channels and type", .required = true,
      .unless = 'c'},
-    {'c', NUMBERS, "VALUE,...", PARAM(constant), "a constant instead: one value, or one a channel"},
+    {'c', NUMBERS, "VALUE,...", PARAM(constant), "in place of OPERAND: a value, or one for each channel"},
     {0},
 };
 
@@ -20,8 +20,8 @@ static const struct kind kinds[] = {
 };
 
 static const struct option_spec options[] = {
-    {'m', MASK, "MASK", PARAM(mask), "work only where this image is not zero; the rest becomes 0"},
-    {'k', FLAG, NULL, PARAM(keep), "outside the mask, keep the input instead"},
+    {'m', MASK, "MASK", PARAM(mask), "work only where the image MASK is not zero, and set the rest to 0"},
+    {'k', FLAG, NULL, PARAM(keep), "with -m, keep the input's pixels outside the mask"},
     {0},
 };
 
@@ -50,8 +50,10 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command bitwise_command = {
     .name = "bitwise",
-    .summary = "work on the bits",
-    .description = "Works on the raw bits of samples of any type. Alpha passes unchanged.\n",
+    .summary = "invert, mask or combine bits",
+    .description = "Inverts or combines the raw bits of samples of any type. 'not' makes a\n"
+                   "negative, and 'and -c 255 -m MASK' blacks out what MASK does not select. Alpha\n"
+                   "passes unchanged.\n",
     .kinds = kinds,
     .options = options,
     .params_size = sizeof(gpuimg_bitwise_params),

@@ -69,9 +69,11 @@ static int compare(gpuimg_ctx *cx, const void *params, char *const *paths)
 const struct command compare_command = {
     .name = "compare",
     .summary = "say how far two images, or two keypoint files, differ",
-    .description = "Prints the largest difference between two images, and their PSNR in dB; or the share, from\n"
-                   "0 to 1, of the larger keypoint file's points that have a partner of their own in the other.\n"
-                   "As with cmp, the exit status is 0 if they are the same, 1 if they differ, and 2 for trouble.\n",
+    .description = "For two images, prints the largest difference between their samples, and their\n"
+                   "PSNR in dB. For two keypoint files, prints the share, from 0 to 1, of the\n"
+                   "larger file's points that have a partner of their own in the other. As with\n"
+                   "cmp, the exit status is 0 if they are the same, 1 if they differ, and 2 for\n"
+                   "trouble.\n",
     .examples = "  gpuimg compare cpu.png gpu.png\n"
                 "  gpuimg compare -t 1 ours.npy opencv.npy && echo close enough\n"
                 "  gpuimg compare -t 0.5 before.txt after.txt\n",

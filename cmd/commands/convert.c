@@ -17,32 +17,37 @@ static const char *const turns[] = {"90", "180", "270", NULL}, *const mirrors[] 
 static const int degrees[] = {90, 180, 270};
 
 static const struct option_spec options[] = {
-    {'e', FLAG, NULL, MEMBER(struct convert_params, to_srgb), "convert from the picture's ICC profile to sRGB"},
+    {'e', FLAG, NULL, MEMBER(struct convert_params, to_srgb),
+     "convert the colours from the picture's ICC profile to sRGB"},
     {'q', CHOICE, "DEGREES", STEP(degrees), "turn clockwise", .choices = turns, .values = degrees},
     {'m', CHOICE, "WAY", STEP(mirror), "mirror left to right, or top to bottom", .min = GI_LEFT_TO_RIGHT,
      .choices = mirrors},
-    {'c', RECT, "WxH+X+Y", PARAM(crop), "crop; WxH takes the centre",
+    {'c', RECT, "WxH+X+Y", PARAM(crop), "crop to WxH from column X, row Y; WxH alone takes the centre",
      .other_offset = offsetof(struct gi_convert_params, centres_crop)},
-    {'g', FLAG, NULL, PARAM(grey), "turn to grey (BT.601), without alpha"},
-    {'C', CHOICE, "N", PARAM(channels), "turn to RGB, with alpha laid over -B, or to RGBA", .min = 3,
+    {'g', FLAG, NULL, PARAM(grey), "turn to grey (BT.601), and drop alpha"},
+    {'C', CHOICE, "N", PARAM(channels), "turn to RGB, laid over the colour of -B, or to RGBA", .min = 3,
      .choices = channel_counts, .not_with = 'g'},
-    {'r', RESIZING, "WxH", PARAM(size), "resize; Wx, xH and N% keep the aspect",
+    {'r', RESIZING, "WxH", PARAM(size), "resize to WxH; or keep the proportions, with Wx, xH or N%",
      .other_offset = offsetof(struct gi_convert_params, percent)},
-    {'s', FLAG, NULL, STEP(shrinks_only), "shrink only: a picture that -r would enlarge keeps its scale"},
-    {'d', FLAG, NULL, STEP(drafts), "draft: shrink a JPEG by 2, 4 or 8 while decoding it, as far as -r allows"},
-    {'f', CHOICE, "FIT", PARAM(fit), "keep the aspect: fit inside WxH, fill it and crop, or pad with -B",
-     .min = GPUIMG_FIT, .choices = fits},
+    {'s', FLAG, NULL, STEP(shrinks_only), "with -r, only shrink: never enlarge a small picture"},
+    {'d', FLAG, NULL, STEP(drafts), "with -r, shrink a JPEG while decoding it: faster, and slightly softer"},
+    {'f', CHOICE, "FIT", PARAM(fit),
+     "with -r WxH, keep the proportions: fit inside WxH, fill it and crop, or fit and add a margin", .min = GPUIMG_FIT,
+     .choices = fits},
     INTERPOLATION_OPTION(gpuimg_convert_params, "how to resize (default: area to shrink a side, linear to enlarge it)",
                          interpolations),
     {'B', NUMBERS, "R,G,B[,A]", PARAM(background),
-     "the background, 0 to 255 (default: white under alpha, black to pad)"},
-    {'p', INTERVAL, "LO,HI", STEP(percentiles), "stretch these percentiles of the samples to black and white"},
-    {'a', REAL, "SCALE", PARAM(scale), "multiply by SCALE"},
-    {'b', REAL, "OFFSET", PARAM(offset), "add OFFSET"},
-    {'T', REAL, "LEVEL", PARAM(threshold), "threshold: 255 above LEVEL, else 0; otsu picks it for grey u8 or u16",
-     .word = "otsu", .other_offset = offsetof(gpuimg_convert_params, otsu)},
-    TYPE_OPTION(gpuimg_convert_params, "round and saturate to this type"),
-    {'n', FLAG, NULL, PARAM(normalize), "with -t, first scale the old type's white to the new one's"},
+     "the background for -C 3 (default white) and -f pad (default black), from 0 to 255"},
+    {'p', INTERVAL, "LO,HI", STEP(percentiles),
+     "stretch the contrast: these percentiles become black and white; try 1,99"},
+    {'a', REAL, "SCALE", PARAM(scale), "multiply each sample by SCALE"},
+    {'b', REAL, "OFFSET", PARAM(offset), "add OFFSET to each sample"},
+    {'T', REAL, "LEVEL", PARAM(threshold),
+     "threshold: 255 above LEVEL, else 0; -T otsu picks the level for a grey image of u8 or u16", .word = "otsu",
+     .other_offset = offsetof(gpuimg_convert_params, otsu)},
+    TYPE_OPTION(gpuimg_convert_params, "change the sample type, rounding and clipping the values"),
+    {'n', FLAG, NULL, PARAM(normalize),
+     "with -t, rescale so that white stays white, as from 65535 in u16 to 255 in u8, or 1 in floats"},
     {0},
 };
 
@@ -151,9 +156,11 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command convert_command = {
     .name = "convert",
-    .summary = "change the format, turn, crop, resize, stretch, scale or threshold",
-    .description = "Takes the steps asked for, in the order below. With none, it only changes the format.\n",
+    .summary = "resize, crop, turn, threshold, or change the format or type",
+    .description = "Resizes, crops, turns or otherwise changes each image. The steps happen in the\n"
+                   "order below, however they are written. With none, only the format changes.\n",
     .examples = "  gpuimg convert photo.jpg -o photo.png\n"
+                "  gpuimg convert -r 640x photos -o small/\n"
                 "  gpuimg convert -d -s -r 640x -i lanczos -Q 85 -R photos -o thumbnails/\n"
                 "  gpuimg convert -c 800x600+40+40 -g -T otsu scan.jpg -o page.png\n"
                 "  gpuimg convert -R -C 3 -r 224x224 -f fill -t u8 -n -F jpg raw -o train/\n",

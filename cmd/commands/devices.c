@@ -34,7 +34,8 @@ static int list_gpus(gpuimg_ctx *cx, UNUSED const void *params, UNUSED char *con
 const struct command devices_command = {
     .name = "devices",
     .summary = "list the GPUs that can be used",
-    .description = "Prints a row 'device capability multiprocessors MiB name' for each GPU that can be used.\n"
+    .description = "Prints a row for each GPU that can be used:\n"
+                   "  device capability multiprocessors MiB name\n"
                    "If there is none, it says why and exits with 1.\n",
     .examples = "  gpuimg devices\n",
     .main = list_gpus,

@@ -3,8 +3,8 @@
 #define PARAM(name) MEMBER(gpuimg_fast_params, name)
 
 static const struct option_spec options[] = {
-    {'t', INTEGER, "THRESHOLD", PARAM(threshold), "the arc must differ from the centre by more than this (default 10)",
-     .min = 0, .max = UINT8_MAX},
+    {'t', INTEGER, "THRESHOLD", PARAM(threshold),
+     "how much a corner must differ from its ring, in grey levels (default 10)", .min = 0, .max = UINT8_MAX},
     {'a', FLAG, NULL, PARAM(all), "keep all corners, not only those stronger than their neighbours"},
     SEARCH_MASK_OPTION(gpuimg_fast_params, 0),
     {0},
@@ -32,10 +32,10 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command fast_command = {
     .name = "fast",
-    .summary = "find FAST corners",
-    .description = "Finds the pixels of the grey image that have an arc of 9, in the ring of 16 around them, all\n"
-                   "brighter or all darker. Writes a row 'x y size angle response octave laplacian' for each,\n"
-                   "strongest first.\n",
+    .summary = "find corners quickly, by FAST",
+    .description = "Finds corners quickly: pixels for which 9 in a row, of the ring of 16 around\n"
+                   "them, are all brighter or all darker. Writes a row for each, strongest first:\n"
+                   "  x y size angle response octave laplacian\n",
     .examples = "  gpuimg fast -t 30 photo.jpg -o corners.txt -P corners.png\n"
                 "  gpuimg fast -t 20 -m road.png -F npy frames -o corners/\n",
     .options = options,

@@ -6,13 +6,14 @@
 
 static const struct option_spec options[] = {
     {'w', WORD, "hann", PARAM(hann), "first multiply by a Hann window, which hides the image's edges"},
-    {'r', FLAG, NULL, PARAM(half), "the spectrum is the half one, as of rfft2"},
-    {'m', IMAGE, "GAIN", PARAM(gain), "multiply the spectrum by this picture, laid out as -s draws it; white is 1"},
-    {'s', FLAG, NULL, PARAM(picture), "give a picture of log(1 + |F|), with frequency 0 in the centre"},
-    {'i', FLAG, NULL, PARAM(inverse), "the inverse: from a spectrum to its real part"},
-    {'n', INTEGER, "WIDTH", PARAM(width), "with -i -r, the result's width (default: the even one)", .min = 1,
+    {'r', FLAG, NULL, PARAM(half), "give half the spectrum, as rfft2 does; with -i, take one"},
+    {'m', IMAGE, "GAIN", PARAM(gain),
+     "multiply the spectrum by the picture GAIN, laid out as -s draws: white keeps a frequency, and black removes it"},
+    {'s', FLAG, NULL, PARAM(picture), "draw the spectrum: log(1 + |F|), with frequency 0 in the centre"},
+    {'i', FLAG, NULL, PARAM(inverse), "invert: turn a spectrum back into an image, its real part"},
+    {'n', INTEGER, "WIDTH", PARAM(width), "with -i -r, the image's width; needed only if it is odd", .min = 1,
      .max = INFINITY},
-    TYPE_OPTION(gpuimg_fft_params, "with -i, the result's type (default f32)"),
+    TYPE_OPTION(gpuimg_fft_params, "with -i, the result's sample type (default f32)"),
     {0},
 };
 
@@ -47,10 +48,11 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 const struct command fft_command = {
     .name = "fft",
     .summary = "take the Fourier transform, draw it, filter it, or invert it",
-    .description = "Gives the 2-D transform of each channel but alpha as complex64, as numpy.fft.fft2 does.\n"
-                   "Any size will do. An NPY of shape (N, H, W, C) is transformed as one batch.\n",
+    .description = "Gives each image's spectrum: the 2-D Fourier transform of each channel but\n"
+                   "alpha, as numpy.fft.fft2 does. It is complex64, so write it as NPY, or see it\n"
+                   "with -s. Any size will do. An NPY of shape (N, H, W, C) is taken as one batch.\n",
     .examples = "  gpuimg fft -r -w hann photo.png -o spectrum.npy\n"
-                "  gpuimg fft -s scan.png -o spectrum.png     # paint the spikes black on white, as notch.png\n"
+                "  gpuimg fft -s scan.png -o spectrum.png   # then paint its spikes, as notch.png\n"
                 "  gpuimg fft -m notch.png scan.png : fft -i -t u8 -o clean.png\n",
     .options = options,
     .params_size = sizeof(gpuimg_fft_params),

@@ -12,12 +12,14 @@ struct find_options {
 #define PARAM(name) MEMBER(gpuimg_find_params, name)
 
 static const struct option_spec options[] = {
-    {0, IMAGE, "TEMPLATE", PARAM(pattern), "the picture to look for, at the size that it has there", .required = true},
+    {0, IMAGE, "TEMPLATE", PARAM(pattern), "the picture to look for, at its size and angle in the images",
+     .required = true},
     {'n', INTEGER, "MAX", PARAM(max_count), "list up to MAX places (default 1, or all with -t)", .min = 1,
      .max = INFINITY, .not_with = 'r'},
     {'t', REAL, "MIN", PARAM(min_score), "list the places that score at least MIN, from -1 to 1", .min = -1, .max = 1,
      .not_with = 'r'},
-    {'r', FLAG, NULL, MEMBER(struct find_options, gives_scores), "give instead an f32 image of every place's score"},
+    {'r', FLAG, NULL, MEMBER(struct find_options, gives_scores),
+     "give an f32 image of every place's score, instead of rows"},
     {0},
 };
 
@@ -88,9 +90,10 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command find_command = {
     .name = "find",
-    .summary = "find where a template lies",
-    .description = "Prints a row 'x y score file' for the place in each grey image that looks most like TEMPLATE,\n"
-                   "whatever its brightness: the top left corner, and a score of up to 1.\n",
+    .summary = "find where a small picture lies in each image",
+    .description = "Finds the place in each image that looks most like TEMPLATE, whatever its\n"
+                   "brightness, and prints its top left corner and a score of up to 1:\n"
+                   "  x y score file\n",
     .examples = "  gpuimg find icon.png photos\n"
                 "  gpuimg find -t 0.8 icon.png photo.jpg -P found.png\n",
     .options = options,

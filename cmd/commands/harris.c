@@ -13,18 +13,19 @@ static const char *const aperture_names[] = {"1", "3", "5", "7", "scharr", NULL}
 static const int apertures[] = {1, 3, 5, 7, GPUIMG_SCHARR_APERTURE};
 
 static const struct option_spec options[] = {
-    {'w', INTEGER, "BLOCK", PARAM(block), "the side of the window that sums the gradients (default 3)", .min = 1,
-     .max = GPUIMG_MAX_WINDOW},
-    {'a', CHOICE, "APERTURE", PARAM(aperture), "of the derivatives (default 3)", .choices = aperture_names,
-     .values = apertures},
-    {'k', REAL, "K", PARAM(k), "the K of det - K * trace^2 (default 0.04)"},
-    {'e', FLAG, NULL, PARAM(eigenvalue), "use the smaller eigenvalue instead"},
-    BORDER_OPTION(gpuimg_harris_params, "beyond the edge (default reflect101)"),
-    {'r', FLAG, NULL, MEMBER(struct harris_params, gives_response), "give the f32 response image instead of corners"},
+    {'w', INTEGER, "BLOCK", PARAM(block), "the side of the window in which a corner is judged, in pixels (default 3)",
+     .min = 1, .max = GPUIMG_MAX_WINDOW},
+    {'a', CHOICE, "APERTURE", PARAM(aperture), "the side of the filter that takes the gradients (default 3)",
+     .choices = aperture_names, .values = apertures},
+    {'k', REAL, "K", PARAM(k), "Harris's constant; larger finds fewer corners along edges (default 0.04)"},
+    {'e', FLAG, NULL, PARAM(eigenvalue), "judge corners by the smaller eigenvalue (Shi and Tomasi)"},
+    BORDER_OPTION(gpuimg_harris_params, "how to extend the image past its edge (default reflect101)"),
+    {'r', FLAG, NULL, MEMBER(struct harris_params, gives_response),
+     "give an f32 image of every pixel's response, instead of rows"},
     SEARCH_MASK_OPTION(gpuimg_harris_params, 'r'),
-    {'n', INTEGER, "MAX", PARAM(max_count), "keep the strongest MAX (default 0: all)", .min = 0, .max = INFINITY,
-     .not_with = 'r'},
-    {'q', REAL, "QUALITY", PARAM(quality), "the least response, as a share of the largest (default 0.01)",
+    {'n', INTEGER, "MAX", PARAM(max_count), "keep the MAX strongest corners (default 0: all)", .min = 0,
+     .max = INFINITY, .not_with = 'r'},
+    {'q', REAL, "QUALITY", PARAM(quality), "drop corners weaker than this share of the strongest (default 0.01)",
      .not_with = 'r'},
     {'d', REAL, "DISTANCE", PARAM(distance), "the least distance between corners, in pixels (default 5)", .min = 0,
      .max = INFINITY, .not_with = 'r'},
@@ -81,9 +82,10 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command harris_command = {
     .name = "harris",
-    .summary = "find corners",
-    .description = "Finds the corners of the grey image as goodFeaturesToTrack does, and writes a row\n"
-                   "'x y size angle response octave laplacian' for each, strongest first.\n",
+    .summary = "find well spread corners, by Harris's method",
+    .description = "Finds corners as OpenCV's goodFeaturesToTrack does, and writes a row for each,\n"
+                   "strongest first. The response is a corner's strength.\n"
+                   "  x y size angle response octave laplacian\n",
     .examples = "  gpuimg harris -n 500 photo.jpg -o corners.txt -P corners.png\n"
                 "  gpuimg harris -e -s -R photos -F npy -o corners/\n"
                 "  gpuimg harris -r photo.jpg -o response.npy\n",

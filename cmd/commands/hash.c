@@ -15,10 +15,10 @@ enum { NO_PAIRS = -1 };
 #define PARAM(name) MEMBER(struct hash_params, name)
 
 static const struct option_spec options[] = {
-    {'r', INTEGER, "BITS", PARAM(bits), "print instead every pair that differs in at most BITS; try 6", .min = 0,
+    {'r', INTEGER, "BITS", PARAM(bits), "list the pairs whose hashes differ in at most BITS; try 6", .min = 0,
      .max = 64},
     {'l', RECORDS, "FILE", .member = "list",
-     "with -r, take the rows of an earlier run in place of images (- is stdin)"},
+     "with -r, read the hashes that an earlier run wrote, and no images (- is stdin)"},
     {0},
 };
 
@@ -108,8 +108,10 @@ static int print_pairs(gpuimg_ctx *cx, const void *params, void *state, FILE *ta
 const struct command hash_command = {
     .name = "hash",
     .summary = "print each image's perceptual hash, or find duplicates",
-    .description = "Prints a row 'hash file' for each image: ImageHash's phash, in 16 hexadecimal digits. With -r,\n"
-                   "prints a row 'distance first second', with tabs between, for each pair that looks alike.\n",
+    .description = "Prints a row 'hash file' for each image. The hash is ImageHash's phash, in 16\n"
+                   "hexadecimal digits, and pictures that look alike differ in few of its bits.\n"
+                   "With -r, prints each such pair instead, with tabs between the fields:\n"
+                   "  distance first second\n",
     .examples = "  gpuimg hash -r 6 -R photos\n"
                 "  gpuimg hash shards/*.tar -o hashes.txt && gpuimg hash -r 4 -l hashes.txt\n",
     .options = options,

@@ -12,7 +12,8 @@ static int process(UNUSED gpuimg_ctx *cx, UNUSED const void *params, struct flow
 const struct command info_command = {
     .name = "info",
     .summary = "print each image's size, type and format",
-    .description = "Prints a row 'width height channels type format file' for each image, from its header.\n",
+    .description = "Prints a row for each image, from its header:\n"
+                   "  width height channels type format file\n",
     .examples = "  gpuimg info photo.jpg\n"
                 "  gpuimg info -R photos | awk '$1 < 640'\n",
     .gives = VALUE_TEXT,

@@ -15,12 +15,14 @@ static const char *const neighbour_names[] = {"4", "8", NULL};
 static const int neighbours[] = {4, 8};
 
 static const struct option_spec options[] = {
-    {'T', REAL, "LEVEL", PARAM(level), "objects are brighter than LEVEL; otsu picks it for u8 or u16 (default 0)",
-     .word = "otsu", .other_offset = offsetof(gpuimg_label_params, otsu)},
-    {'c', CHOICE, "N", PARAM(neighbours), "a pixel's neighbours; with 4, corners do not join (default 8)",
+    {'T', REAL, "LEVEL", PARAM(level),
+     "objects are brighter than LEVEL (default 0); -T otsu picks the level for u8 or u16", .word = "otsu",
+     .other_offset = offsetof(gpuimg_label_params, otsu)},
+    {'c', CHOICE, "N", PARAM(neighbours), "with 8 (the default), pixels that touch at a corner are one object",
      .choices = neighbour_names, .values = neighbours},
-    {'a', INTEGER, "AREA", PARAM(min_area), "leave out objects of fewer pixels", .min = 0, .max = INFINITY},
-    {'i', FLAG, NULL, MEMBER(struct label_options, gives_image), "give instead an s32 image of their numbers, from 1"},
+    {'a', INTEGER, "AREA", PARAM(min_area), "leave out objects of fewer than AREA pixels", .min = 0, .max = INFINITY},
+    {'i', FLAG, NULL, MEMBER(struct label_options, gives_image),
+     "give an s32 image of the objects' numbers, from 1, instead of rows"},
     {0},
 };
 
@@ -80,9 +82,11 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command label_command = {
     .name = "label",
-    .summary = "count and measure the connected objects",
-    .description = "Prints a row 'x y area left top width height mean file' for each bright object of the grey\n"
-                   "image: its centroid, its pixels, its box and its mean value.\n",
+    .summary = "count and measure the bright objects",
+    .description = "Finds the connected patches of bright pixels, and prints a row for each: its\n"
+                   "centroid, its number of pixels, the box around it and its mean grey value.\n"
+                   "  x y area left top width height mean file\n"
+                   "Unless the image is already a mask, give -T.\n",
     .examples = "  gpuimg label -T otsu -a 30 stars.png -o objects.txt -P objects.png\n"
                 "  gpuimg label -T 128 -i mask.png -o numbers.npy\n",
     .options = options,

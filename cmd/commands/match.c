@@ -17,26 +17,31 @@ static const char *const norm_names[] = {"l2", "l1", "hamming", "hamming2", NULL
 static const char *const detector_names[] = {"orb", "surf", "sift", NULL};
 
 static const struct option_spec options[] = {
-    {'n', CHOICE, "NORM", TEST(norm), "the distance (default: hamming for bytes, else l2)", .min = GPUIMG_L2,
+    {'n', CHOICE, "NORM", TEST(norm),
+     "how to measure the distance between descriptors (default: hamming for bytes, else l2)", .min = GPUIMG_L2,
      .choices = norm_names},
-    {'k', INTEGER, "K", TEST(k), "the K nearest (default 1; with -r alone, all)", .min = 1, .max = INFINITY},
-    {'r', REAL, "RADIUS", TEST(radius), "only those nearer than this", .min = 0, .max = INFINITY},
-    {'t', REAL, "RATIO", TEST(ratio), "only a nearest that is nearer than RATIO times the second; try 0.8",
+    {'k', INTEGER, "K", TEST(k), "list the K nearest for each feature (default 1; with -r alone, all)", .min = 1,
+     .max = INFINITY},
+    {'r', REAL, "RADIUS", TEST(radius), "keep only matches whose distance is below RADIUS", .min = 0, .max = INFINITY},
+    {'t', REAL, "RATIO", TEST(ratio), "keep only clear matches, nearer than RATIO times the second best; try 0.8",
      .min = 0.001, .max = 1},
-    {'x', FLAG, NULL, TEST(mutual), "only a nearest whose own nearest is this query"},
-    {'m', MASKS, "MASK", .member = "masks", "a u8 matrix, queries by trains, 0 at forbidden pairs; one for each TRAIN",
+    {'x', FLAG, NULL, TEST(mutual), "keep only mutual matches: each is the other's nearest"},
+    {'m', MASKS, "MASK", .member = "masks",
+     "forbid the pairs that are 0 in this u8 matrix, which has a row for each of QUERY's features; give one for each "
+     "TRAIN",
      .not_with = 'a'},
     {'p', FLAG, NULL, PARAM(apart), "match each TRAIN on its own, not all as one collection"},
-    {'H', FLAG, NULL, PARAM(fits), "fit a homography to each TRAIN, and keep its inliers (implies -p)"},
-    {'i', INTEGER, "MIN", PARAM(min_points), "the different train points that a fit needs (default 8)", .min = 4,
+    {'H', FLAG, NULL, PARAM(fits),
+     "fit a homography from QUERY to each TRAIN, and keep the matches that agree with it, its inliers (implies -p)"},
+    {'i', INTEGER, "MIN", PARAM(min_points),
+     "with -H, refuse a fit on fewer than MIN different points of TRAIN (default 8)", .min = 4, .max = INFINITY},
+    {'e', REAL, "PIXELS", PARAM(reach),
+     "with -H, how far an inlier may lie from the fit, in TRAIN's pixels (default 3)", .min = 0.01, .max = 1000},
+    {'s', FLAG, NULL, PARAM(summarizes), "print only a row 'inliers matches QUERY TRAIN' for each TRAIN (implies -p)"},
+    {'a', FLAG, NULL, PARAM(all_pairs), "match every file with every other (implies -s)"},
+    {'w', INTEGER, "N", PARAM(window), "with -a, match only files at most N apart, as for video", .min = 1,
      .max = INFINITY},
-    {'e', REAL, "PIXELS", PARAM(reach), "how near an inlier must lie, in the train (default 3)", .min = 0.01,
-     .max = 1000},
-    {'s', FLAG, NULL, PARAM(summarizes), "print only 'inliers matches QUERY TRAIN' for each pair (implies -p)"},
-    {'a', FLAG, NULL, PARAM(all_pairs), "take every pair of the operands (implies -s)"},
-    {'w', INTEGER, "N", PARAM(window), "with -a, only the pairs at most N apart in order, as for video", .min = 1,
-     .max = INFINITY},
-    {'d', CHOICE, "DETECTOR", PARAM(detector), "for images (default orb, with 2000 features)", .min = ORB,
+    {'d', CHOICE, "DETECTOR", PARAM(detector), "how to find an image's features (default orb, with 2000)", .min = ORB,
      .choices = detector_names},
     {0},
 };
@@ -159,10 +164,12 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command match_command = {
     .name = "match",
-    .summary = "match features exactly, and find a picture among many",
-    .description = "Finds the nearest TRAIN descriptors for each of QUERY's, by brute force, and writes a row\n"
-                   "'query train image distance qx qy tx ty' for each match. An operand is a keypoint file, an\n"
-                   "NPY matrix with a descriptor in each row, an image, or a directory of these.\n",
+    .summary = "match features between pictures, or find a picture among many",
+    .description = "Pairs each feature of QUERY with the most alike in TRAIN, the pictures that are\n"
+                   "searched. Each is an image, a keypoint file, an NPY matrix with a descriptor in\n"
+                   "each row, or a directory of these. The search is exact. A match is a row:\n"
+                   "  query train image distance qx qy tx ty\n"
+                   "For photographs, start with -H -t 0.8.\n",
     .examples = "  gpuimg match -H -t 0.8 left.jpg right.jpg -o matches.txt -P matches.png\n"
                 "  gpuimg match -H -t 0.8 -s -R box.png photos | sort -rn | head -3\n"
                 "  gpuimg match -a -d sift -x -t 0.8 -F colmap photos -o matches.txt\n"

@@ -8,9 +8,11 @@ static const char *const gravities[] = {"nw", "n", "ne", "w", "c", "e", "sw", "s
 
 static const struct option_spec options[] = {
     {0, IMAGE, "OVERLAY", PARAM(overlay), "a grey or RGB image of any size, with or without alpha", .required = true},
-    {'g', CHOICE, "SIDE", PARAM(gravity), "where it lies (default: c, the centre)", .choices = gravities},
-    {'p', POINT, "DX,DY", PARAM(inset), "move it this far in from that side, or right and down from a centre"},
-    {'a', REAL, "OPACITY", PARAM(opacity), "multiply its alpha by OPACITY, from 0 to 1 (default 1)"},
+    {'g', CHOICE, "SIDE", PARAM(gravity), "where OVERLAY lies, as a compass point (default c, the centre)",
+     .choices = gravities},
+    {'p', POINT, "DX,DY", PARAM(inset),
+     "move OVERLAY this many pixels in from that side, or right and down from a centre"},
+    {'a', REAL, "OPACITY", PARAM(opacity), "fade OVERLAY: 0 is invisible, 1 leaves it as it is (default 1)"},
     {0},
 };
 
@@ -37,8 +39,8 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command over_command = {
     .name = "arith",
-    .description = "Lays OVERLAY over each input by its alpha, and cuts what overhangs. The input keeps its type and\n"
-                   "its channels.\n",
+    .description = "Lays OVERLAY, such as a logo, over each FILE, which shows through where OVERLAY\n"
+                   "is transparent. What overhangs is cut. FILE keeps its type and its channels.\n",
     .examples = "  gpuimg arith over -g se -p 16,16 -a 0.6 logo.png photos -o marked/\n",
     .options = options,
     .params_size = sizeof(struct gi_over_params),

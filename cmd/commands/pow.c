@@ -3,8 +3,10 @@
 #define PARAM(name) MEMBER(gpuimg_pow_params, name)
 
 static const struct option_spec options[] = {
-    {'p', REAL, "POWER", PARAM(power), "the exponent", .required = true},
-    {'n', FLAG, NULL, PARAM(normalize), "gamma: max * (x / max)^POWER, with max the type's largest value, or 1"},
+    {'p', REAL, "POWER", PARAM(power), "the exponent; with -n, below 1 brightens and above 1 darkens",
+     .required = true},
+    {'n', FLAG, NULL, PARAM(normalize),
+     "apply a gamma: white * (x / white)^POWER, where white is the type's largest value, or 1 for floats"},
     {0},
 };
 
@@ -30,8 +32,9 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command pow_command = {
     .name = "pow",
-    .summary = "raise to a power, or apply a gamma",
-    .description = "Gives x^POWER for a whole POWER, else |x|^POWER. Integer types round and saturate.\n"
+    .summary = "brighten or darken by a gamma, or raise to a power",
+    .description = "Raises each sample x to POWER; if that is not whole, it raises |x|. To brighten\n"
+                   "or darken a photograph, add -n. Integers are rounded and clipped to their type.\n"
                    "Alpha passes unchanged.\n",
     .examples = "  gpuimg pow -n -p 0.8 -R photos -o brighter/\n"
                 "  gpuimg pow -p 2 gradient.npy -o energy.npy\n",

@@ -19,15 +19,17 @@ struct register_options {
 static const char *const models[] = {"shift", "rigid", "similarity", "homography", NULL};
 
 static const struct option_spec options[] = {
-    {'m', CHOICE, "MODEL", PARAM(model), "find a motion of this kind at which the pictures correlate best",
+    {'m', CHOICE, "MODEL", PARAM(model),
+     "find the best motion of this kind; rigid adds a turn, similarity a zoom, and homography a tilt",
      .min = GI_SHIFT_MODEL, .choices = models},
-    {'w', WORD, "hann", PARAM(measure.hann), "without -m, first apply a Hann window, which hides the images' edges",
+    {'w', WORD, "hann", PARAM(measure.hann), "without -m, fade out the images' edges; usually better for photographs",
      .not_with = 'm'},
     {'p', FLAG, NULL, PARAM(measure.chained), "measure each image from the one before, and add up the motions"},
     {'t', REAL, "MIN", PARAM(least_response), "leave out a frame whose response is below MIN", .min = -1, .max = 1},
-    {'a', FLAG, NULL, PARAM(aligns), "give instead every image, moved back onto the first"},
+    {'a', FLAG, NULL, PARAM(aligns), "align: give the images, moved onto the first, instead of rows"},
     {'s', INTEGER, "FRAMES", PARAM(steadied_frames),
-     "with -p -a, steady a video: keep the mean motion of FRAMES frames", .min = 2, .max = 1000},
+     "with -p -a, steady a video: remove shakes but keep pans, by smoothing the motion over FRAMES frames", .min = 2,
+     .max = 1000},
     {0},
 };
 
@@ -244,10 +246,12 @@ static void locate(const void *params, const struct flow *flow, double matrix[9]
 
 const struct command register_command = {
     .name = "register",
-    .summary = "measure how each image has moved from the first, or undo that",
-    .description = "Prints a row 'dx dy response file' for each image after the first: how far its content has\n"
-                   "moved right and down. The response is near 1 for a sure shift. With a model of -m that can\n"
-                   "turn, the nine numbers of a homography stand in place of dx and dy.\n",
+    .summary = "align images with the first, or measure how they have moved",
+    .description = "Measures how far each image's content has moved right and down from the first\n"
+                   "image's, or with -a moves it back. Each later image gets a row:\n"
+                   "  dx dy response file\n"
+                   "The response is near 1 for a sure result. With any -m but shift, the nine\n"
+                   "numbers of a homography stand in place of dx and dy.\n",
     .examples = "  gpuimg register -w hann before.png after.png\n"
                 "  gpuimg register -w hann -p pan/ -o shifts.txt\n"
                 "  gpuimg register -m rigid -a frames : stack mean -o clean.png\n",

@@ -5,13 +5,15 @@
 #define PARAM(name) MEMBER(gpuimg_sift_params, name)
 
 static const struct option_spec options[] = {
-    {'n', INTEGER, "MAX", PARAM(max_count), "keep the strongest MAX (default 0: all)", .min = 0, .max = INFINITY},
-    {'z', FLAG, NULL, PARAM(keeps_largest), "with -n, keep the largest instead, as COLMAP does"},
+    {'n', INTEGER, "MAX", PARAM(max_count), "keep the MAX strongest keypoints (default 0: all)", .min = 0,
+     .max = INFINITY},
+    {'z', FLAG, NULL, PARAM(keeps_largest), "with -n, keep the largest keypoints instead, as COLMAP does"},
     {'t', REAL, "CONTRAST", PARAM(contrast), "how far a blob must stand out; lower finds more (default 0.04)", .min = 0,
      .max = 1},
     {'e', REAL, "EDGE", PARAM(edge), "how long and thin a blob may be; higher finds more (default 10)", .min = 1,
      .max = 1e6},
-    {'l', INTEGER, "LAYERS", PARAM(layers), "sizes searched in each octave (default 3)", .min = 1, .max = 8},
+    {'l', INTEGER, "LAYERS", PARAM(layers), "how many sizes to search in each doubling, or octave (default 3)",
+     .min = 1, .max = 8},
     {'s', REAL, "SIGMA", PARAM(sigma), "the blur at which each octave starts (default 1.6)", .min = 0.5, .max = 10},
     {'r', FLAG, NULL, PARAM(root), "describe with RootSIFT, which matches better", .not_with = 'N'},
     SEARCH_MASK_OPTION(gpuimg_sift_params, 0),
@@ -43,9 +45,11 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command sift_command = {
     .name = "sift",
-    .summary = "find and describe SIFT features",
-    .description = "Finds the blobs of the grey image at many sizes, and writes a row 'x y size angle response\n"
-                   "octave laplacian' and 128 values of descriptor for each, strongest first.\n",
+    .summary = "find SIFT features, for matching: the surest",
+    .description = "Finds blobs of many sizes, and describes each so that it can be matched. Writes\n"
+                   "a row for each, strongest first:\n"
+                   "  x y size angle response octave laplacian descriptor...\n"
+                   "The descriptor is 128 values.\n",
     .examples = "  gpuimg sift -n 500 photo.jpg -o features.txt -P features.png\n"
                 "  gpuimg sift -n 4000 -R photos -F npy -o features/\n"
                 "  gpuimg sift -t 0.02 -n 11000 -z -r -F colmap photos -o features/\n",

@@ -12,7 +12,7 @@ struct stack_params {
 
 static const struct option_spec grid_options[] = {
     {'n', INTEGER, "COLUMNS", MEMBER(struct stack_params, columns),
-     "images in a row (default: the square root of their number, rounded up)", .min = 1, .max = 1e6},
+     "how many images in a row (default: the square root of their number, rounded up)", .min = 1, .max = 1e6},
     {0},
 };
 
@@ -21,15 +21,15 @@ static const struct kind kinds[] = {
      "  gpuimg register -w hann -a frames : stack mean -o clean.png\n"},
     {"median", GPUIMG_STACK_MEDIAN, "the middle value, which removes what passes by; it holds every frame in memory",
      NULL, "  gpuimg stack median street -o empty.png\n"},
-    {"min", GPUIMG_STACK_MIN, "the least", NULL, "  gpuimg stack min pages -o all-ink.png\n"},
-    {"max", GPUIMG_STACK_MAX, "the greatest", NULL, "  gpuimg stack max night -o trails.png\n"},
+    {"min", GPUIMG_STACK_MIN, "the darkest value at each place", NULL, "  gpuimg stack min pages -o all-ink.png\n"},
+    {"max", GPUIMG_STACK_MAX, "the brightest value at each place", NULL, "  gpuimg stack max night -o trails.png\n"},
     {"grid", GRID, "a contact sheet, row after row; it holds every frame in memory", grid_options,
      "  gpuimg convert -d -C 3 -r 160x160 -f pad photos : stack grid -o sheet.jpg\n"},
     {0},
 };
 
 static const struct option_spec options[] = {
-    TYPE_OPTION(gpuimg_stack_params, "the result's type (default: the inputs')"),
+    TYPE_OPTION(gpuimg_stack_params, "the result's sample type (default: the inputs')"),
     {0},
 };
 
@@ -79,8 +79,8 @@ static int finish(gpuimg_ctx *cx, UNUSED const void *params, struct flow *flow)
 const struct command stack_command = {
     .name = "stack",
     .summary = "make one image of many",
-    .description = "Combines all the inputs, sample by sample or side by side. They must have one size, count of\n"
-                   "channels and type. If any of them fails, nothing is written.\n",
+    .description = "Makes one image from all the inputs, sample by sample or side by side. They\n"
+                   "must have the same size, channels and type. If any fails, nothing is written.\n",
     .kinds = kinds,
     .options = options,
     .params_size = sizeof(struct stack_params),

@@ -13,9 +13,9 @@ struct stats_params {
 #define PARAM(name) MEMBER(struct stats_params, name)
 
 static const struct option_spec options[] = {
-    {'m', MASK, "MASK", MEMBER(gpuimg_stats_params, mask), "count only where this image is not zero"},
-    {'c', FLAG, NULL, PARAM(by_channel), "a row for each channel: 'min max mean stddev channel file'"},
-    {'a', FLAG, NULL, PARAM(of_all), "take the samples of all the inputs together, and name them 'all'"},
+    {'m', MASK, "MASK", MEMBER(gpuimg_stats_params, mask), "count only where the image MASK is not zero"},
+    {'c', FLAG, NULL, PARAM(by_channel), "print a row for each channel, with its number before the file"},
+    {'a', FLAG, NULL, PARAM(of_all), "take all the inputs together, under the name 'all'"},
     {0},
 };
 
@@ -149,7 +149,8 @@ static int print_totals(UNUSED gpuimg_ctx *cx, const void *params, void *state, 
 const struct command stats_command = {
     .name = "stats",
     .summary = "print each image's extremes, mean and standard deviation",
-    .description = "Prints a row 'min max mean stddev file' for each image, over all samples but alpha.\n",
+    .description = "Prints a row for each image, over all its channels but alpha:\n"
+                   "  min max mean stddev file\n",
     .examples = "  gpuimg stats -R photos | awk '$3 < 20'\n"
                 "  gpuimg convert -g -r 800x photos : filter laplacian : stats | sort -gk4\n"
                 "  gpuimg convert -C 3 -R photos : stats -c -a\n",

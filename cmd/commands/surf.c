@@ -5,13 +5,16 @@
 #define PARAM(name) MEMBER(gpuimg_surf_params, name)
 
 static const struct option_spec options[] = {
-    {'t', REAL, "HESSIAN", PARAM(threshold), "the determinant that a keypoint must exceed (default 100)", .min = 0,
+    {'t', REAL, "HESSIAN", PARAM(threshold), "how strong a blob must be; lower finds more (default 100)", .min = 0,
      .max = INFINITY},
-    {'c', INTEGER, "OCTAVES", PARAM(octaves), "doublings of the filter's size (default 4)", .min = 1, .max = 8},
-    {'l', INTEGER, "LAYERS", PARAM(layers), "sizes searched in each octave (default 3)", .min = 1, .max = 6},
+    {'c', INTEGER, "OCTAVES", PARAM(octaves), "how many doublings of a blob's size to search (default 4)", .min = 1,
+     .max = 8},
+    {'l', INTEGER, "LAYERS", PARAM(layers), "how many sizes to search in each doubling (default 3)", .min = 1,
+     .max = 6},
     {'e', FLAG, NULL, PARAM(extended), "describe with 128 values instead of 64"},
-    {'u', FLAG, NULL, PARAM(upright), "upright: find no angle"},
-    {'n', INTEGER, "MAX", PARAM(max_count), "keep the strongest MAX (default 0: all)", .min = 0, .max = INFINITY},
+    {'u', FLAG, NULL, PARAM(upright), "take every blob as upright: faster, if the camera does not roll"},
+    {'n', INTEGER, "MAX", PARAM(max_count), "keep the MAX strongest keypoints (default 0: all)", .min = 0,
+     .max = INFINITY},
     SEARCH_MASK_OPTION(gpuimg_surf_params, 'k'),
     GIVEN_KEYPOINTS_OPTION(gpuimg_surf_params),
     NO_DESCRIPTORS_OPTION(gpuimg_surf_params),
@@ -40,10 +43,11 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 const struct command surf_command = {
     .name = "surf",
-    .summary = "find and describe SURF features",
-    .description = "Finds the blobs of the grey image at many sizes, and writes a row 'x y size angle response\n"
-                   "octave laplacian' and 64 values of descriptor for each, strongest first.\n"
-                   "SURF is patented; 'gpuimg orb' is the usual alternative.\n",
+    .summary = "find SURF features, for matching",
+    .description = "Finds blobs of many sizes, and describes each so that it can be matched. Writes\n"
+                   "a row for each, strongest first:\n"
+                   "  x y size angle response octave laplacian descriptor...\n"
+                   "The descriptor is 64 values. SURF is patented; orb is the usual alternative.\n",
     .examples = "  gpuimg surf -n 500 photo.jpg -o features.txt -P features.png\n"
                 "  gpuimg surf -e -t 400 -R photos -F npy -o features/\n"
                 "  gpuimg surf -u -k grid.txt photo.jpg -o dense.npy\n",

@@ -3,7 +3,7 @@
 
 static const struct option_spec options[] = {
     ENCODING_OPTIONS(format_names),
-    {0, TEXT, "PATH", SETTING(output), "the file, or directory if it is one or ends in /", .required = true},
+    {0, TEXT, "PATH", SETTING(output), "the file to write, or a directory such as out/", .required = true},
     {0},
 };
 
@@ -15,9 +15,10 @@ static int process(UNUSED gpuimg_ctx *cx, UNUSED const void *params, struct flow
 
 const struct command tee_command = {
     .name = "tee",
-    .summary = "write the image, and pass it on",
-    .description = "Writes what it is given as -o PATH would, and passes it on to the next stage. Its options are\n"
-                   "for this output alone. A chain that ends in tee and has no -o writes nothing more.\n",
+    .summary = "write the image in the middle of a chain, and pass it on",
+    .description = "Writes each image as -o PATH would, and passes it on to the next command, so\n"
+                   "one chain can have several outputs. Its options are for this output alone. A\n"
+                   "chain that ends in tee and has no -o writes nothing more.\n",
     .examples = "  gpuimg tee -F png copies/ photos : stats\n"
                 "  gpuimg convert -r 1600x photos : tee large/ : convert -r 400x -o small/\n",
     .options = options,

@@ -6,9 +6,10 @@
 #define PARAM(name) MEMBER(struct gi_tiling, name)
 
 static const struct option_spec options[] = {
-    {'s', WINDOW, "WxH", PARAM(size), "the tiles' size", .min = 1, .max = INFINITY, .required = true},
-    {'d', WINDOW, "DXxDY", PARAM(step), "how far apart they are (default: their size)", .min = 1, .max = INFINITY},
-    BORDER_OPTION(struct gi_tiling, "leave the last tiles in place, and fill them out by this rule"),
+    {'s', WINDOW, "WxH", PARAM(size), "the tiles' size in pixels", .min = 1, .max = INFINITY, .required = true},
+    {'d', WINDOW, "DXxDY", PARAM(step),
+     "the step from tile to tile; a smaller one makes them overlap (default: their size)", .min = 1, .max = INFINITY},
+    BORDER_OPTION(struct gi_tiling, "let the last tiles overhang the image, and fill them out by this rule"),
     {0},
 };
 
@@ -50,8 +51,9 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 const struct command tile_command = {
     .name = "tile",
     .summary = "cut each image into tiles",
-    .description = "Cuts tiles, row after row, until the image is covered. The last of a row or column is moved\n"
-                   "back to fit. The tile at X, Y is NAME-X-Y.EXT in a directory, and later stages get each tile.\n",
+    .description = "Cuts each image into tiles, row after row. The last of a row or column is moved\n"
+                   "back to fit, unless -b is given. In a directory, the tile at X, Y is named\n"
+                   "NAME-X-Y.EXT. Later commands of a chain get each tile as an image.\n",
     .examples = "  gpuimg tile -s 512x512 -d 448x448 -R scenes -o tiles/\n"
                 "  gpuimg tile -s 256x256 -b reflect slide.tif : stats\n",
     .options = options,

@@ -50,8 +50,10 @@ static int draw(gpuimg_ctx *cx, const struct flow *flow, gpuimg_image *plot)
 const struct command track_command = {
     .name = "track",
     .summary = "follow a box through the frames of a video",
-    .description = "Follows the target with a correlation filter, and prints a row 'frame x y w h peak'\n"
-                   "for each frame as it arrives. The peak is below 0.25 while the target is hidden or lost.\n",
+    .description = "Follows a target through a directory or a stream of frames, and prints its box\n"
+                   "in each frame as that arrives:\n"
+                   "  frame x y w h peak\n"
+                   "The peak is 1 at best, and below 0.25 while the target is hidden or lost.\n",
     .examples = "  gpuimg track -b 120,80,64,78 frames/ -o boxes.txt -P drawn/\n"
                 "  ffmpeg -i clip.mp4 -f image2pipe -c:v ppm - |\n"
                 "      gpuimg track -b 120,80,64,78 -o boxes.txt -P - | ffplay -\n",

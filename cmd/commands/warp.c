@@ -13,17 +13,19 @@ struct warp_options {
 static const char *const interpolations[] = {"nearest", "linear", "cubic", NULL};
 
 static const struct option_spec options[] = {
-    {'t', NUMBERS, "DX,DY", PARAM(shift), "shift right and down", .not_with = 'm'},
-    {'m', NUMBERS, "H11,...,H33", PARAM(matrix), "or a homography, from the input's positions to the output's",
-     .not_with = 'f'},
+    {'t', NUMBERS, "DX,DY", PARAM(shift), "shift DX pixels right and DY down", .not_with = 'm'},
+    {'m', NUMBERS, "H11,...,H33", PARAM(matrix),
+     "apply this homography: a 3x3 matrix, row after row, from the input's positions to the output's", .not_with = 'f'},
     {'f', HOMOGRAPHY, "MATCHES", .offset = offsetof(struct warp_options, homographies), .member = "matrix",
-     "or from this result of match -H: a train's own, else the first", .not_with = 't'},
-    {'r', REAL, "DEGREES", MEMBER(struct gi_warp_params, degrees), "or turn clockwise about the centre"},
-    {'I', FLAG, NULL, PARAM(inverse), "invert the transform"},
-    {'s', SIZE, "WxH|auto", PARAM(size), "the result's size, or one that holds it all (default: the input's)",
+     "apply a homography from this result of match -H: the input's own if it was a TRAIN there, else the first",
+     .not_with = 't'},
+    {'r', REAL, "DEGREES", MEMBER(struct gi_warp_params, degrees), "turn clockwise about the centre"},
+    {'I', FLAG, NULL, PARAM(inverse), "apply the inverse of that motion"},
+    {'s', SIZE, "WxH|auto", PARAM(size), "the result's size; auto holds the whole picture (default: the input's)",
      .word = "auto", .other_offset = offsetof(struct gi_warp_params, fits_result)},
     INTERPOLATION_OPTION(gpuimg_warp_params, "how to read between pixels (default linear)", interpolations),
-    BORDER_OPTION(gpuimg_warp_params, "what lies outside the input (default constant)"),
+    BORDER_OPTION(gpuimg_warp_params,
+                  "how to fill what lies outside the input (default constant: black or transparent)"),
     {0},
 };
 
@@ -88,8 +90,9 @@ static void locate(UNUSED const void *params, const struct flow *flow, double ma
 
 const struct command warp_command = {
     .name = "warp",
-    .summary = "move the content by a shift, a turn or a homography",
-    .description = "Moves the content as OpenCV's warpPerspective does. It needs one of -t, -r, -m and -f.\n",
+    .summary = "shift, turn by any angle, or change the perspective",
+    .description = "Moves each image's content, as OpenCV's warpPerspective does. Give one of -t,\n"
+                   "-r, -m and -f.\n",
     .examples = "  gpuimg warp -t 12.5,-3 -b replicate frame.png -o moved.png\n"
                 "  gpuimg warp -r -2.5 -s auto -b replicate scan.png -o straight.png\n"
                 "  gpuimg match -H -t 0.8 a.jpg b.jpg -o m.txt && gpuimg warp -f m.txt a.jpg -o a-on-b.png\n",

@@ -24,6 +24,15 @@ load ../common
     [[ $output == *"-w W[xH]"* && $output == *"-b BORDER"* && $output != *"-x TAP"* ]]
 }
 
+@test "help fits a terminal of 80 columns, but for its examples" {
+    for command in '' $(gpuimg -h | sed -n '/^Commands:/,/^$/s/^  \([a-z]\+\) .*/\1/p') 'arith over'; do
+        # shellcheck disable=SC2086 # a command and its kind are two words
+        gpuimg $command -h | sed '/^Examples:/,/^$/d'
+    done >help.txt
+    grep -q '^usage: gpuimg devices' help.txt
+    run -1 grep '.\{81\}' help.txt
+}
+
 @test "help that cannot be written is a failure" {
     run -1 bash -c 'gpuimg -h >/dev/full'
     [[ $output == "gpuimg: stdout: "*space* ]]
@@ -50,6 +59,8 @@ load ../common
 @test "an unknown option is named" {
     refuses 2 "-Y: convert has no such option" convert -Y
     refuses 2 "-s: filter box has no such option" filter box -w 3 -s 2
+    refuses 2 "-b: filter equalize has no such option" filter equalize -b wrap
+    refuses 2 "-b: filter clahe has no such option" filter clahe -b wrap
     refuses 2 "--sigma: options are single letters" filter gaussian --sigma 2
 }
 
