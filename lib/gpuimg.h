@@ -238,7 +238,7 @@ typedef struct gpuimg_convert_params {
     gpuimg_type type;
     int channels; /* 3 for RGB, with any alpha laid over the background; 4 for RGBA; 0 to keep them */
     gpuimg_fit fit;
-    gpuimg_interpolation interpolation; /* by default area if neither side grows, else linear */
+    gpuimg_interpolation interpolation; /* by default area along a side that shrinks, else linear */
     gpuimg_numbers background;          /* R, G and B from 0 to 255; by default white under alpha, and black to pad */
     bool otsu;                          /* pick the threshold of grey u8 or u16; this waits for the GPU */
     bool normalize;                     /* before the change of type, scale the old type's white to the new one's */
