@@ -12,8 +12,9 @@ endif
 
 # The two devices give the same bytes only if neither compiler fuses a multiply and an add of its own accord.
 EXACT_MATH := -ffp-contract=off -fno-math-errno -fno-trapping-math
-# Jamming two taps into one pass makes GCC give up vectors in the filters' inner loops.
-TUNING := $(if $(findstring clang,$(shell $(CC) --version)),,-fno-loop-unroll-and-jam)
+# Jamming two taps into one pass makes GCC give up vectors in the filters' inner loops. clang warns of
+# every hint that it does not follow, as in code that is not optimized.
+TUNING := $(if $(findstring clang,$(shell $(CC) --version)),-Wno-pass-failed,-fno-loop-unroll-and-jam)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(CUDA_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition -fvisibility=hidden $(EXACT_MATH) $(TUNING) $(WARNINGS) $(CFLAGS)

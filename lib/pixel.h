@@ -16,7 +16,11 @@
 #endif
 #else
 #define GI_INLINE static inline __attribute__((always_inline))
+#ifdef __clang__ /* which would unroll by a given count before inlining tells it the true one */
+#define GI_UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define GI_UNROLL _Pragma("GCC unroll 32")
+#endif
 #endif
 
 #define GI_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -6,10 +6,11 @@
 #include "ops/point/alpha.h"
 
 /* Compiles a loop for AVX2 and AVX-512 too; the loader picks. It does so before a sanitizer's runtime is ready, and a
- * sanitizer's checks leave no loop to vectorize. */
-#if !defined(__x86_64__) || defined(__clang__) || defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
-#define GI_VECTORIZED /* with clones, clang 14 builds a program that gives wrong results */
-#elif __GNUC__ >= 12
+ * sanitizer's checks leave no loop to vectorize. The function must be static, with a name that no other such has:
+ * clang 14 gives it no symbol that another file could call, and makes the one that picks for it global. */
+#if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+#define GI_VECTORIZED
+#elif __GNUC__ >= 12 || __clang_major__ >= 19
 #define GI_VECTORIZED __attribute__((target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
 #else /* which cannot pick by those levels */
 #define GI_VECTORIZED __attribute__((target_clones("default", "fma", "avx512f")))
@@ -17,7 +18,7 @@
 
 /* No step of the next loop reads what an earlier one wrote, so the compiler need not prove it. */
 #ifdef __clang__
-#define GI_INDEPENDENT
+#define GI_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
 #define GI_INDEPENDENT _Pragma("GCC ivdep")
 #endif

@@ -1,7 +1,7 @@
 /* Rows of any sample type to and from `real`. */
 #include "sample_tmpl.h"
 
-GI_VECTORIZED void REAL(gi_load_row)(real *restrict to, const void *restrict from, gpuimg_type type, int count)
+GI_VECTORIZED static void REAL(load_row)(real *restrict to, const void *restrict from, gpuimg_type type, int count)
 {
     switch (type) {
 #define LOAD(name, T, low, high)                                                                                       \
@@ -16,7 +16,7 @@ GI_VECTORIZED void REAL(gi_load_row)(real *restrict to, const void *restrict fro
     }
 }
 
-GI_VECTORIZED void REAL(gi_store_row)(void *restrict to, gpuimg_type type, const real *restrict from, int count)
+GI_VECTORIZED static void REAL(store_row)(void *restrict to, gpuimg_type type, const real *restrict from, int count)
 {
     switch (type) {
 #define STORE(name, T, low, high)                                                                                      \
@@ -64,8 +64,8 @@ GI_INLINE void REAL(weigh_some)(real *restrict to, const void *const *rows, gpui
     REAL(weigh_block)(to, rows, type, weights, taps, at, count % block, adds);
 }
 
-GI_VECTORIZED void REAL(gi_weigh_rows)(real *restrict to, const void *const *rows, gpuimg_type type,
-                                       const real *weights, int taps, int count, bool adds)
+GI_VECTORIZED static void REAL(weigh_rows)(real *restrict to, const void *const *rows, gpuimg_type type,
+                                           const real *weights, int taps, int count, bool adds)
 {
     for (int k = 0; k < taps; k += ROWS_AT_ONCE, adds = true) {
         switch (type) {
@@ -140,12 +140,12 @@ GI_INLINE bool REAL(weigh_some_pixels)(real *restrict to, const void *const *row
     return !is_opaque;
 }
 
-GI_VECTORIZED bool REAL(gi_weigh_pixel_rows)(real *restrict to, const void *const *rows, const gpuimg_image *image,
-                                             const real *weights, int taps)
+GI_VECTORIZED static bool REAL(weigh_pixel_rows)(real *restrict to, const void *const *rows, const gpuimg_image *image,
+                                                 const real *weights, int taps)
 {
     bool has_weighted = false;
     if (!image->alpha)
-        REAL(gi_weigh_rows)(to, rows, image->type, weights, taps, gi_row_samples(image), false);
+        REAL(weigh_rows)(to, rows, image->type, weights, taps, gi_row_samples(image), false);
     for (int k = 0; image->alpha && k < taps; k += ROWS_AT_ONCE) {
 #define WEIGH(name, count)                                                                                             \
     if (image->type == (name) && image->channels == (count))                                                           \
@@ -155,4 +155,26 @@ GI_VECTORIZED bool REAL(gi_weigh_pixel_rows)(real *restrict to, const void *cons
 #undef WEIGH
     }
     return has_weighted;
+}
+
+void REAL(gi_load_row)(real *to, const void *from, gpuimg_type type, int count)
+{
+    REAL(load_row)(to, from, type, count);
+}
+
+void REAL(gi_store_row)(void *to, gpuimg_type type, const real *from, int count)
+{
+    REAL(store_row)(to, type, from, count);
+}
+
+void REAL(gi_weigh_rows)(real *to, const void *const *rows, gpuimg_type type, const real *weights, int taps, int count,
+                         bool adds)
+{
+    REAL(weigh_rows)(to, rows, type, weights, taps, count, adds);
+}
+
+bool REAL(gi_weigh_pixel_rows)(real *to, const void *const *rows, const gpuimg_image *image, const real *weights,
+                               int taps)
+{
+    return REAL(weigh_pixel_rows)(to, rows, image, weights, taps);
 }

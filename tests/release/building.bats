@@ -18,3 +18,15 @@ archs() {
     [ -z "$output" ]
     [[ $stderr == *"compute capability 6.1"* ]]
 }
+
+@test "each compiler makes vector code for a loop of floats, and for one that needs hints" {
+    [ "$(uname -m)" = x86_64 ] || skip "not x86-64"
+    for compiler in cc clang gcc-11; do
+        command -v $compiler || continue
+        objects=("$PWD/$compiler"/obj/lib/cpu/{point/scale,features/corner_response}.c.o)
+        env -u MAKEFLAGS -u MAKELEVEL make -s -C "$ROOT" CC=$compiler CFLAGS=-O3 NVCC= BUILD="$PWD/$compiler" "${objects[@]}"
+        for object in "${objects[@]}"; do
+            objdump -d "$object" | grep -c 'vfmadd...ps.*ymm'
+        done
+    done
+}

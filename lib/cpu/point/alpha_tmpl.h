@@ -26,18 +26,26 @@ GI_INLINE void REAL(scale_colours)(real *row, struct gi_weighting weighting, boo
     }
 }
 
-GI_VECTORIZED void REAL(gi_premultiply_row)(real *row, struct gi_weighting weighting, int count)
+GI_VECTORIZED static void REAL(scale_by_alpha)(real *row, struct gi_weighting weighting, bool divides, int count)
 {
-    REAL(scale_colours)(row, weighting, false, count);
+    if (divides)
+        REAL(scale_colours)(row, weighting, true, count);
+    else
+        REAL(scale_colours)(row, weighting, false, count);
 }
 
-GI_VECTORIZED void REAL(gi_unpremultiply_row)(real *row, struct gi_weighting weighting, int count)
+void REAL(gi_premultiply_row)(real *row, struct gi_weighting weighting, int count)
 {
-    REAL(scale_colours)(row, weighting, true, count);
+    REAL(scale_by_alpha)(row, weighting, false, count);
+}
+
+void REAL(gi_unpremultiply_row)(real *row, struct gi_weighting weighting, int count)
+{
+    REAL(scale_by_alpha)(row, weighting, true, count);
 }
 
 static void REAL(pass)(const void *argument, real *samples, int count)
 {
     const struct gi_alpha_pass *plan = argument;
-    (plan->divides ? REAL(gi_unpremultiply_row) : REAL(gi_premultiply_row))(samples, plan->weighting, count);
+    REAL(scale_by_alpha)(samples, plan->weighting, plan->divides, count);
 }

@@ -30,7 +30,7 @@ GI_INLINE void add_at(struct slots *s, int i, const double *samples, int count)
     s->squares[i] = slot.squares;
 }
 
-GI_VECTORIZED static void add_row(struct slots *restrict slots, const struct job *job, int y)
+GI_VECTORIZED static void add_to_slots(struct slots *restrict slots, const struct job *job, int y)
 {
     const gpuimg_image *in = job->in;
     const uint8_t *mask = job->mask->data ? gi_row(job->mask, y) : NULL;
@@ -63,7 +63,7 @@ static void sum_bands(const void *argument, int begin, int end, void *slots)
     for (int band = begin; band < end; band++) {
         memset(slots, 0, sizeof(struct slots));
         for (int y = band * job->bands.rows; y < GI_MIN((band + 1) * job->bands.rows, job->in->height); y++)
-            add_row(slots, job, y);
+            add_to_slots(slots, job, y);
         job->out[band] = merge_slots(slots);
     }
 }

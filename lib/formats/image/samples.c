@@ -23,10 +23,8 @@ void gi_unpack_bits(void *to, const uint8_t *from, size_t count, int bits, bool 
     }
 }
 
-GI_VECTORIZED void gi_invert_grey(const gpuimg_image *image)
+GI_VECTORIZED static void invert_integers(const gpuimg_image *image)
 {
-    if (image->type == GPUIMG_F32 || image->type == GPUIMG_F64)
-        return;
     const int size = gi_type_size(image->type), step = gi_pixel_size(image), row_size = gi_row_size(image);
     for (int y = 0; y < image->height; y++) {
         uint8_t *row = gi_row(image, y);
@@ -37,6 +35,12 @@ GI_VECTORIZED void gi_invert_grey(const gpuimg_image *image)
             for (int i = 0; i < row_size; i++)
                 row[i] ^= i % step < size ? UINT8_MAX : 0;
     }
+}
+
+void gi_invert_grey(const gpuimg_image *image)
+{
+    if (image->type != GPUIMG_F32 && image->type != GPUIMG_F64)
+        invert_integers(image);
 }
 
 void gi_divide_by_alpha(const gpuimg_image *image, int colours)
