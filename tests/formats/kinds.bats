@@ -173,6 +173,16 @@ END
     refuses 1 "half.tif: TIFF files of 16-bit float" convert half.tif
 }
 
+@test "a BMP whose alpha is zero everywhere is opaque, as browsers show it" {
+    in_numpy 'import struct
+for name, last_alpha in ("unused", 0), ("used", 7):
+    pixels = bytes([1, 2, 3, 0, 4, 5, 6, last_alpha])
+    header = struct.pack("<I2i2H6I4I", 56, 2, 1, 1, 32, 3, 8, 0, 0, 0, 0, 0xFF0000, 0xFF00, 0xFF, 0xFF000000)
+    open(name + ".bmp", "wb").write(struct.pack("<2s3I", b"BM", 78, 0, 70) + header + pixels)'
+    gpuimg convert unused.bmp used.bmp -o both.npy
+    in_numpy 'equal(np.load("both.npy")[:, 0], [[[3, 2, 1, 255], [6, 5, 4, 255]], [[3, 2, 1, 0], [6, 5, 4, 7]]])'
+}
+
 @test "the codecs behind libheif print nothing of their own" {
     mkdir in
     with_readers <<'END'

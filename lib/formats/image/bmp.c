@@ -173,6 +173,17 @@ static void read_rows(const struct header *header, const gpuimg_image *image)
     }
 }
 
+/* Many programs declare alpha and then leave it zero. Browsers show such a picture as opaque. */
+static void fill_unused_alpha(const gpuimg_image *image)
+{
+    for (int y = 0; y < image->height; y++)
+        for (int i = 3; i < gi_row_samples(image); i += 4)
+            if (*(const uint8_t *)gi_sample(image, i, y))
+                return;
+    for (int y = 0; y < image->height; y++)
+        gi_copy_spaced(gi_sample(image, 3, y), 4, &(uint8_t){UINT8_MAX}, 0, image->width, 1);
+}
+
 /* Puts `count` indices at `x`, as far as the row goes. A run repeats its one byte, which may hold two. */
 static void put_indices(const struct header *header, const uint8_t *from, bool is_run, int count, uint8_t *row,
                         int64_t x, int width)
@@ -245,6 +256,8 @@ static int decode(gpuimg_ctx *cx, struct gi_decoding *job)
         GI_TRY(read_runs(cx, &header, &job->image));
     else
         read_rows(&header, &job->image);
+    if (job->image.alpha)
+        fill_unused_alpha(&job->image);
     return read_metadata(cx, &header, job);
 }
 
