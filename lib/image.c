@@ -147,7 +147,8 @@ int gi_check_picture(gpuimg_ctx *cx, const gpuimg_image *image)
     if (image->type == GPUIMG_C64)
         return gi_fail(cx, GPUIMG_INPUT, "this is a spectrum (complex64), not a picture; give real samples");
     if (image->count > 1)
-        return gi_fail(cx, GPUIMG_INPUT, "this is a stack of %d pictures; save them one to a file", image->count);
+        return gi_fail(cx, GPUIMG_INPUT,
+                       "this is a stack of %d pictures; save them one to a file, or take each with -G", image->count);
     return check_image(cx, image);
 }
 

@@ -181,6 +181,6 @@ const struct sink *sink_for_one_image(const struct sinks *sinks)
 
 _Noreturn void refuse_several_images(const struct sink *sink)
 {
-    usage_error("%s: one file cannot hold several images; give %s a directory, ending in /, or a .tif or .npy",
-                sink->path, sink->option);
+    usage_error("%s: one file cannot hold several images; give %s a directory, ending in /%s", sink->path, sink->option,
+                sink->kind == VALUE_IMAGE ? ", or a .tif or .npy" : ", for their keypoints");
 }

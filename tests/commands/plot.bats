@@ -43,7 +43,8 @@ names() {
     gpuimg harris b.pgm a.pgm -o all.txt
     cat each/{b,a}.pgm.txt | cmp - all.txt
     gpuimg harris b.pgm a.pgm | cmp - all.txt
-    refuses 2 "all.npy: one file cannot hold several images; give -o" harris a.pgm b.pgm -o all.npy
+    refuses 2 "all.npy: one file cannot hold several images; give -o a directory, ending in /, for their keypoints" \
+        harris a.pgm b.pgm -o all.npy
 }
 
 @test "asking for keypoints as a picture points to -P" {

@@ -225,7 +225,7 @@ static int join(gpuimg_ctx *cx, struct gi_joined_file *joined, gpuimg_bytes file
                           next.channels != whole->channels || next.type != whole->type))
         return gi_fail(cx, GPUIMG_INPUT,
                        "it is %dx%dx%d %s, and the array's first image is %dx%dx%d %s; bring them to one shape with "
-                       "'convert -C 3 -r WxH', or write to a directory",
+                       "'convert -C 3 -r WxH -t TYPE', or write to a directory",
                        next.width, next.height, next.channels, gpuimg_type_name(next.type), whole->width, whole->height,
                        whole->channels, gpuimg_type_name(whole->type));
     if (array.count > (uint64_t)(INT32_MAX - whole->count))

@@ -55,7 +55,7 @@ static int forwards(gpuimg_ctx *cx, const params *p, const gpuimg_image *in, gpu
         return gi_fail(cx, GPUIMG_INPUT, "this is a spectrum already; take the inverse, or give a picture");
     if (p->picture && in->count > 1)
         return gi_fail_on(cx, "picture", GPUIMG_INPUT,
-                          "a stack of %d has no one picture; save its members one to a file", in->count);
+                          "a stack of %d has no one picture; take each of its members with -G", in->count);
     struct gi_spectral plan = {.step = p->picture ? GI_UNFOLD_LOG : GI_UNFOLD, .width = in->width};
     if (p->gain && load_gain(cx, p->gain, in, &plan.gain)) {
         cx->parameter = "gain";
