@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "private/escape.h"
 #include "private/formats.h"
 
 #include <math.h>
@@ -49,27 +50,11 @@ char *formatted(const char *format, ...)
     return text;
 }
 
-/* Terminals also obey U+0080 to U+009F. */
-static bool is_c1_control(const unsigned char *at)
-{
-    return at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-}
-
 char *escaped(const char *text)
 {
-    char *result = must(malloc(4 * strlen(text) + 1)), *end = result;
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at == '\n' || *at == '\t' || *at == '\r') {
-            end = stpcpy(end, *at == '\n' ? "\\n" : *at == '\t' ? "\\t" : "\\r");
-        } else if (*at < ' ' || *at == 0x7f) {
-            end += sprintf(end, "\\x%02x", *at);
-        } else if (is_c1_control(at)) {
-            end += sprintf(end, "\\xc2\\x%02x", *++at);
-        } else {
-            *end++ = (char)*at;
-        }
-    }
-    *end = '\0';
+    const size_t size = strlen(text);
+    char *result = must(malloc(4 * size + 1));
+    *gi_print_escaped(result, text, size) = '\0';
     return result;
 }
 

@@ -38,3 +38,8 @@ for first, second in np.argwhere(np.triu(distances <= int(args[0]), 1)):
     refuses 1 "hashes.txt" hash -r 2 -l hashes.txt
     grep -q 'line 3' refusal.err
 }
+
+@test "hash -l takes rows as Windows saves them" {
+    printf '\xef\xbb\xbf0123456789abcdef a\r\n0123456789abcdee b\r\n' >hashes.txt
+    [ "$(gpuimg hash -r 2 -l hashes.txt)" = $'1\ta\tb' ]
+}

@@ -1,8 +1,7 @@
 /* The rows that `hash` writes: 16 hexadecimal digits, a space, and a name to the end of the line. */
 #include "context.h"
 #include "private/hashes.h"
-
-#include <string.h>
+#include "text.h"
 
 enum { DIGITS = 16 };
 
@@ -30,37 +29,23 @@ static bool parse_row(gpuimg_bytes row, uint64_t *hash, gpuimg_bytes *name)
     return true;
 }
 
-/* Takes it off the text, and gives it without its ending. One of blanks is empty. */
-static gpuimg_bytes next_line(gpuimg_bytes *text)
-{
-    const uint8_t *newline = memchr(text->data, '\n', text->size);
-    gpuimg_bytes line = {text->data, newline ? (size_t)(newline - text->data) : text->size};
-    const size_t taken = line.size + (newline != NULL);
-    *text = (gpuimg_bytes){text->data + taken, text->size - taken};
-    line.size -= line.size && line.data[line.size - 1] == '\r';
-    size_t blanks = 0;
-    while (blanks < line.size && (line.data[blanks] == ' ' || line.data[blanks] == '\t'))
-        blanks++;
-    return (gpuimg_bytes){line.data, blanks < line.size ? line.size : 0};
-}
-
 int gi_parse_hashes(gpuimg_ctx *cx, gpuimg_bytes text, struct gi_hash_list *list)
 {
     *list = (struct gi_hash_list){0};
     size_t most = 0, count = 0;
-    for (gpuimg_bytes rest = text; rest.size;)
-        most += next_line(&rest).size > 0;
+    for (struct gi_lines lines = gi_lines(text); gi_next_line(&lines);)
+        most += lines.at < lines.end;
     uint64_t *hashes = gpuimg_malloc(cx, (most + 1) * (sizeof *hashes + sizeof *list->names));
     if (!hashes)
         return cx->status;
     gpuimg_bytes *names = (gpuimg_bytes *)(hashes + most);
-    for (size_t number = 1; text.size; number++) {
-        const gpuimg_bytes line = next_line(&text);
+    for (struct gi_lines lines = gi_lines(text); gi_next_line(&lines);) {
+        const gpuimg_bytes line = {lines.at, (size_t)(lines.end - lines.at)};
         if (line.size && !parse_row(line, &hashes[count], &names[count])) {
             gpuimg_free(cx, hashes);
             return gi_fail(cx, GPUIMG_INPUT,
                            "line %zu is not 16 hexadecimal digits, a space and a name; give the rows of 'gpuimg hash'",
-                           number);
+                           lines.number);
         }
         count += line.size > 0;
     }

@@ -1,5 +1,6 @@
 /* Keypoints as text: a signature with a version, a line of properties, and a row a point. */
 #include "keyfile.h"
+#include "private/escape.h"
 #include "text.h"
 
 #include <stdio.h>
@@ -151,32 +152,16 @@ int gi_decode_keypoint_text(gpuimg_ctx *cx, gpuimg_bytes file, gpuimg_keypoints 
     return GPUIMG_OK;
 }
 
-/* Control characters, which include U+0080 to U+009F, take up to four bytes for each of theirs. */
-static char *print_escaped(char *to, const char *text, size_t size)
-{
-    const uint8_t *bytes = (const uint8_t *)text;
-    for (size_t i = 0; i < size; i++)
-        if (bytes[i] == '\n' || bytes[i] == '\t' || bytes[i] == '\r')
-            to = stpcpy(to, bytes[i] == '\n' ? "\\n" : bytes[i] == '\t' ? "\\t" : "\\r");
-        else if (bytes[i] < ' ' || bytes[i] == 0x7F)
-            to += sprintf(to, "\\x%02x", bytes[i]);
-        else if (bytes[i] == 0xC2 && i + 1 < size && bytes[i + 1] >= 0x80 && bytes[i + 1] < 0xA0)
-            to += sprintf(to, "\\xc2\\x%02x", bytes[++i]);
-        else
-            *to++ = text[i];
-    return to;
-}
-
 static char *print_header(char *to, const gpuimg_keypoints *set, const char *image_name)
 {
     to += sprintf(to, "# " SIGNATURE " %d\n# detector=", VERSION);
-    to = print_escaped(to, set->detector, strnlen(set->detector, sizeof set->detector));
+    to = gi_print_escaped(to, set->detector, strnlen(set->detector, sizeof set->detector));
     if (set->descriptor_length)
         to += sprintf(to, " descriptor=%sx%d", gpuimg_type_name(set->descriptor_type), set->descriptor_length);
     else
         to = stpcpy(to, " descriptor=none");
     to += sprintf(to, " width=%d height=%d image=", set->image_size.width, set->image_size.height);
-    to = print_escaped(to, image_name, strlen(image_name));
+    to = gi_print_escaped(to, image_name, strlen(image_name));
     return stpcpy(to, "\n# x y size angle response octave laplacian descriptor...\n");
 }
 
