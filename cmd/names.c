@@ -104,3 +104,11 @@ char *join_path(const char *directory, const char *name)
 {
     return formatted("%s%s%s", directory, directory[strlen(directory) - 1] == '/' ? "" : "/", name);
 }
+
+int compare_file_ids(const void *first, const void *second)
+{
+    const struct file_id *a = first, *b = second;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    return (a->inode > b->inode) - (a->inode < b->inode);
+}

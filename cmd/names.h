@@ -1,4 +1,4 @@
-/* What a file's name says. */
+/* What a file's name says, and whether two names are of one file. */
 #ifndef NAMES_H
 #define NAMES_H
 
@@ -28,6 +28,20 @@ char *join_path(const char *directory, const char *name);
 int compare_naturally(const char *a, const char *b);
 /* Machines that share a job rely on it, so it can never change. */
 uint64_t hash_name(const char *name);
+
+/* A file, under whatever name. */
+struct file_id {
+    dev_t device;
+    ino_t inode;
+};
+
+/* For qsort and bsearch. */
+int compare_file_ids(const void *first, const void *second);
+
+static inline struct file_id id_of(const struct stat *status)
+{
+    return (struct file_id){status->st_dev, status->st_ino};
+}
 
 static inline bool same_file(const struct stat *a, const struct stat *b)
 {

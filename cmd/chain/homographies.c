@@ -9,8 +9,7 @@
 
 struct named_train {
     const char *name; /* as it is printed */
-    dev_t device;
-    ino_t inode;
+    struct file_id file;
     const struct gi_train_fit *fit;
 };
 
@@ -22,7 +21,7 @@ static int compare_names(const void *first, const void *second)
 static int compare_files(const void *first, const void *second)
 {
     const struct named_train *a = first, *b = second;
-    return a->device != b->device ? (a->device > b->device ? 1 : -1) : (a->inode > b->inode) - (a->inode < b->inode);
+    return compare_file_ids(&a->file, &b->file);
 }
 
 static bool identify_file(struct named_train *train, const char *path)
@@ -30,8 +29,7 @@ static bool identify_file(struct named_train *train, const char *path)
     struct stat about;
     if (names_stdin(path) || stat(path, &about) != 0)
         return false;
-    train->device = about.st_dev;
-    train->inode = about.st_ino;
+    train->file = id_of(&about);
     return true;
 }
 

@@ -28,6 +28,19 @@ void halt(const struct pass *pass, const char *subject, const char *cause)
     queue_stop(&engine->queue);
 }
 
+void halt_on_write_error(const struct pass *pass, const struct sink *sink, const char *path, int error)
+{
+    pass->engine->pipe_is_closed = error == EPIPE && sink->destination == TO_STDOUT;
+    halt(pass, path, describe_write_error(error));
+}
+
+void halt_on_gpu_failure(const struct pass *pass, int gpu, const char *cause)
+{
+    char subject[32];
+    snprintf(subject, sizeof subject, "gpu:%d", gpu);
+    halt(pass, subject, cause);
+}
+
 static void account_for(const struct item *item, enum row_status status, const struct product *product,
                         const char *message)
 {
@@ -43,13 +56,6 @@ static bool refuse_product(const struct item *item, const char *label, char *why
     report("%s: %s", label, why);
     account_for(item, ROW_FAILED, NULL, why);
     free(why);
-    return false;
-}
-
-static bool halt_on_write_error(const struct item *item, const struct sink *sink, const char *path, int error)
-{
-    item->pass->engine->pipe_is_closed = error == EPIPE && sink->destination == TO_STDOUT;
-    halt(item->pass, path, describe_write_error(error));
     return false;
 }
 
@@ -83,8 +89,10 @@ static bool settle_product(struct item *item, const struct product *product)
         error = write_product(product, &item->version);
     if (error == DOES_NOT_JOIN)
         return refuse_product(item, label_of_entry(&item->entry), must(strdup(why_not_joined(sink))));
-    if (error && (!path || stops_the_run(error)))
-        return halt_on_write_error(item, sink, path ? path : sink->path, error);
+    if (error && (!path || stops_the_run(error))) {
+        halt_on_write_error(item->pass, sink, path ? path : sink->path, error);
+        return false;
+    }
     if (error)
         return refuse_product(item, label_of(item->entry.path), formatted("%s: %s", path, describe_write_error(error)));
     account_for(item, item->is_skipped && !product->content.data ? ROW_SKIPPED : ROW_OK, product, NULL);
@@ -118,7 +126,7 @@ static bool end_in_archives(const struct item *item)
             continue;
         char *path = archive_path(sink, item->entry.input);
         if (sink->is_archive || stops_the_run(error))
-            halt_on_write_error(item, sink, path, error);
+            halt_on_write_error(item->pass, sink, path, error);
         else
             report("%s: %s: %s", label_of(item->entry.input->path), path, describe_write_error(error));
         free(path);
@@ -161,13 +169,10 @@ static enum row_status status_without_product(const struct item *item)
 static bool settle(struct item *item)
 {
     struct engine *engine = item->pass->engine;
-    if (item->status == GPUIMG_DEVICE) {
-        char gpu[32];
-        snprintf(gpu, sizeof gpu, "gpu:%d", item->device);
-        halt(item->pass, gpu, item->message);
-    } else if (item->status && item->pass->needs_every_item) {
+    if (item->status == GPUIMG_DEVICE)
+        halt_on_gpu_failure(item->pass, item->device, item->message);
+    else if (item->status && item->pass->needs_every_item)
         halt(item->pass, label_of_entry(&item->entry), item->message);
-    }
     const bool has_copied_all = begin_in_archives(item);
     if (item->status && !engine->is_halted)
         report("%s: %s", label_of_entry(&item->entry), item->message);

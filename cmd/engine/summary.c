@@ -5,7 +5,6 @@
 #include "../report.h"
 #include "commit.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 static int add_stored_records(gpuimg_ctx *cx, const struct summing_up *summing_up, void *state, const char *path)
@@ -17,15 +16,6 @@ static int add_stored_records(gpuimg_ctx *cx, const struct summing_up *summing_u
         gpuimg_free(cx, file.data);
     }
     return status;
-}
-
-static void halt_on_failure(const struct pass *pass, int status, const char *subject)
-{
-    const gpuimg_ctx *cx = pass->engine->cx;
-    const char *cause = describe_read_error(cx, status);
-    char gpu[32];
-    snprintf(gpu, sizeof gpu, "gpu:%d", gpuimg_device(cx));
-    halt(pass, status == GPUIMG_DEVICE ? gpu : subject, cause);
 }
 
 void write_summary(const struct pass *inputs)
@@ -46,11 +36,11 @@ void write_summary(const struct pass *inputs)
         status = summing_up->write(engine->cx, stage->params, state, text);
         fclose(text);
     }
-    if (status) {
-        halt_on_failure(inputs, status, stored ? label_of(stored) : stage->command->name);
-    } else if (write_error) {
-        engine->pipe_is_closed = write_error == EPIPE && sink->destination == TO_STDOUT;
-        halt(inputs, sink->path, describe_write_error(write_error));
-    }
+    if (status == GPUIMG_DEVICE)
+        halt_on_gpu_failure(inputs, gpuimg_device(engine->cx), gpuimg_error(engine->cx));
+    else if (status)
+        halt(inputs, stored ? label_of(stored) : stage->command->name, describe_read_error(engine->cx, status));
+    else if (write_error)
+        halt_on_write_error(inputs, sink, sink->path, write_error);
     engine->failed += engine->is_halted;
 }

@@ -45,9 +45,7 @@ static const uint8_t zeros[2 * GI_TAR_BLOCK];
 /* One after a stage that gathers gets a single product, and one of match none that stands for an input. */
 static bool takes_each_input(const struct sink *sink)
 {
-    const struct chain *chain = sink->all->chain;
-    const struct stage *gathering = gathering_stage(chain);
-    return sink->stage < chain->length && (!gathering || chain->stages + sink->stage < gathering);
+    return sink->stage < sink->all->chain->length && !follows_gathering(sink);
 }
 
 static bool follows_its_inputs(const struct sink *sink)
@@ -192,16 +190,6 @@ static bool put_copy(struct sink *sink, const struct source_entry *entry, const 
 
 /* Archives */
 
-static int open_output(struct sink *sink, struct archive *archive)
-{
-    if (sink->destination == TO_STDOUT)
-        return 0;
-    int error = open_guarded(sink, &archive->file, archive->path);
-    if (error == ENOENT && !sink->is_archive && !(error = make_parents(archive->path)))
-        error = open_guarded(sink, &archive->file, archive->path);
-    return error;
-}
-
 static void open_archive(struct sink *sink, const struct input *input, size_t number)
 {
     struct archive *archive = sink->archive = must(calloc(1, sizeof *archive));
@@ -209,7 +197,7 @@ static void open_archive(struct sink *sink, const struct input *input, size_t nu
     archive->path = archive_path(sink, input);
     archive->first_item = number;
     archive->sample.first_item = SIZE_MAX;
-    archive->error = open_output(sink, archive);
+    archive->error = sink->destination == TO_STDOUT ? 0 : open_guarded(sink, &archive->file, archive->path);
     archive->is_open = !archive->error;
     archive->output = (struct revocable){.fd = sink->destination == TO_STDOUT ? STDOUT_FILENO : archive->file.fd,
                                          .can_truncate = archive->is_open && archive->file.temporary,

@@ -100,12 +100,10 @@ static void favour_first_by_name(struct sinks *sinks, struct inputs *inputs)
             claim_by_name(sink, inputs);
 }
 
-/* One after a stage that gathers gets a single product. */
 static bool names_products_after_inputs(const struct sinks *sinks)
 {
-    const struct stage *gathering = gathering_stage(sinks->chain);
     for (const struct sink *sink = sinks->list; sink < sinks->list + sinks->count; sink++)
-        if (names_its_products(sink) && (!gathering || sinks->chain->stages + sink->stage < gathering))
+        if (names_its_products(sink) && !follows_gathering(sink))
             return true;
     return false;
 }

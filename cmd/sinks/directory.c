@@ -41,8 +41,6 @@ static int write_over(const struct product *product, const struct file_version *
 {
     struct atomic_file file;
     int error = open_guarded(product->sink, &file, product->path);
-    if (error == ENOENT && !(error = make_parents(product->path)))
-        error = open_guarded(product->sink, &file, product->path);
     if (error)
         return error;
     error = write_all(file.fd, product->content);

@@ -3,27 +3,15 @@
 #include "../names.h"
 #include "../report.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-struct file_id {
-    dev_t device;
-    ino_t inode;
-};
-
-static int by_id(const void *first, const void *second)
-{
-    const struct file_id *a = first, *b = second;
-    if (a->device != b->device)
-        return a->device < b->device ? -1 : 1;
-    return (a->inode > b->inode) - (a->inode < b->inode);
-}
 
 static void add_input_id(struct sinks *sinks, const char *path, bool is_stdin)
 {
     struct stat status;
     if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)
-        sinks->input_ids[sinks->input_id_count++] = (struct file_id){status.st_dev, status.st_ino};
+        sinks->input_ids[sinks->input_id_count++] = id_of(&status);
 }
 
 static void gather_input_ids(struct sinks *sinks)
@@ -42,7 +30,7 @@ static void gather_input_ids(struct sinks *sinks)
                 add_input_id(sinks, stage->arguments[i].text, names_stdin(stage->arguments[i].text));
     if (chain->settings.list)
         add_input_id(sinks, chain->settings.list, names_stdin(chain->settings.list));
-    qsort(sinks->input_ids, sinks->input_id_count, sizeof *sinks->input_ids, by_id);
+    qsort(sinks->input_ids, sinks->input_id_count, sizeof *sinks->input_ids, compare_file_ids);
 }
 
 /* The inputs are looked up only once something is about to be replaced. */
@@ -54,8 +42,8 @@ bool is_an_input(struct sinks *sinks, const struct stat *status)
     if (!sinks->input_ids)
         gather_input_ids(sinks);
     pthread_mutex_unlock(&sinks->lock);
-    struct file_id id = {status->st_dev, status->st_ino};
-    return bsearch(&id, sinks->input_ids, sinks->input_id_count, sizeof id, by_id);
+    const struct file_id id = id_of(status);
+    return bsearch(&id, sinks->input_ids, sinks->input_id_count, sizeof id, compare_file_ids);
 }
 
 static bool takes_place_of(const struct sink *sink, const char *path, const struct stat *existing)
@@ -86,7 +74,7 @@ int check_other_directories(const struct sink *sink)
     return 0;
 }
 
-int open_guarded(struct sink *sink, struct atomic_file *file, const char *path)
+static int try_to_open(struct sink *sink, struct atomic_file *file, const char *path)
 {
     struct stat status;
     const struct stat *existing = stat(path, &status) == 0 ? &status : NULL;
@@ -99,5 +87,13 @@ int open_guarded(struct sink *sink, struct atomic_file *file, const char *path)
         discard_atomic_file(file);
         return WOULD_GO_TO_TERMINAL;
     }
+    return error;
+}
+
+int open_guarded(struct sink *sink, struct atomic_file *file, const char *path)
+{
+    int error = try_to_open(sink, file, path);
+    if (error == ENOENT && sink->destination == TO_DIRECTORY && !(error = make_parents(path)))
+        error = try_to_open(sink, file, path);
     return error;
 }

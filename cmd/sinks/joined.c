@@ -44,8 +44,6 @@ static int open_joining(struct sink *sink, const char *path)
 {
     struct joining *joining = must(calloc(1, sizeof *joining));
     int error = sink->destination == TO_STDOUT ? 0 : open_guarded(sink, &joining->file, path ? path : sink->path);
-    if (error == ENOENT && path && !(error = make_parents(path)))
-        error = open_guarded(sink, &joining->file, path);
     if (error) {
         free(joining);
         return error;

@@ -172,9 +172,8 @@ void narrow_to_file(struct sink *sink, const char *name)
 
 const struct sink *sink_for_one_image(const struct sinks *sinks)
 {
-    const struct stage *gathering = gathering_stage(sinks->chain);
     for (const struct sink *sink = sinks->list; sink < sinks->list + sinks->count; sink++)
-        if (sink->holds_one_image && (!gathering || sinks->chain->stages + sink->stage < gathering))
+        if (sink->holds_one_image && !follows_gathering(sink))
             return sink;
     return NULL;
 }

@@ -99,6 +99,13 @@ FILE *open_text_sink(struct sink *sink, int *error)
     return must(fopencookie(to, "w", (cookie_io_functions_t){.write = write_text, .close = close_text}));
 }
 
+bool follows_gathering(const struct sink *sink)
+{
+    const struct chain *chain = sink->all->chain;
+    const struct stage *gathering = gathering_stage(chain);
+    return gathering && chain->stages + sink->stage >= gathering;
+}
+
 int count_sinks(const struct sinks *sinks, enum destination destination)
 {
     int count = 0;

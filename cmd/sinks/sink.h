@@ -93,6 +93,8 @@ static inline bool names_its_products(const struct sink *sink)
     return sink->destination == TO_DIRECTORY || sink->is_archive;
 }
 
+/* Whether it comes at or after a stage that gathers, and so gets what is made of one image. */
+bool follows_gathering(const struct sink *sink);
 int count_sinks(const struct sinks *sinks, enum destination destination);
 const char *describe_write_error(int error);
 /* Whether every later file would meet this write error too. */
