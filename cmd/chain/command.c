@@ -1,24 +1,15 @@
+/* The table of commands, and finding one by its name or suggesting the nearest. */
 #include "command.h"
 
 #include "../report.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #define COMMAND_ADDRESS(name) &name##_command,
 const struct command *const commands[] = {COMMANDS(COMMAND_ADDRESS) NULL};
-
-gpuimg_image *images_of(const struct flow *flows, size_t count)
-{
-    gpuimg_image *images = must(calloc(count, sizeof *images));
-    for (size_t i = 0; i < count; i++)
-        images[i] = flows[i].in.image;
-    return images;
-}
 
 enum { LONGEST_NAME = 31 };
 
@@ -108,24 +99,4 @@ const struct kind *kind_named(const struct command *command, const char *name)
     if (*best.text)
         usage_error("%s: no such kind of %s; did you mean '%s'?", name, command->name, best.text);
     usage_error("%s: no such kind of %s; 'gpuimg %s -h' lists them", name, command->name, command->name);
-}
-
-void note_dropped_alpha(const struct flow *flow)
-{
-    if (flow->in.image.alpha)
-        add_note(flow->notes, "alpha is dropped, so what lies under transparent pixels shows; to lay the picture over "
-                              "white, put `convert -C 3` first");
-}
-
-int note_infinite_samples(gpuimg_ctx *cx, const struct flow *flow)
-{
-    const gpuimg_image *image = &flow->in.image;
-    if ((image->type != GPUIMG_F32 && image->type != GPUIMG_F64) || image->count > 1)
-        return GPUIMG_OK;
-    const gpuimg_stats_params all = gpuimg_stats_defaults();
-    gpuimg_statistics found;
-    const int status = gpuimg_stats(cx, &all, image, &found);
-    if (!status && !(isfinite(found.min) && isfinite(found.max)))
-        add_note(flow->notes, "has NaN or infinity, which spoils its whole transform; replace those samples first");
-    return status;
 }
