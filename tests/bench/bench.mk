@@ -8,7 +8,7 @@ NPP_LIBRARIES := $(wildcard $(foreach name,ial icc if ig im ist c,$(NPP_HOME)/li
 NVJPEG_HOME ?= $(CUDA_HOME)
 NVJPEG_LIBRARY := $(firstword $(wildcard $(NVJPEG_HOME)/lib*/libnvjpeg.so.??))
 NVIDIA_PEER := $(and $(NVCC),$(NPP_LIBRARIES),$(NVJPEG_LIBRARY),$(BUILD)/bench-nvidia)
-TIMING_LDFLAGS := $(if $(NVCC),-Xlinker --wrap=cudaEventSynchronize)
+TIMING_LDFLAGS := $(if $(NVCC),-Xlinker --wrap=cudaEventRecord)
 
 bench: $(NVIDIA_PEER)
 bench: $(BUILD)/gpuimg $(BUILD)/bench-features $(BUILD)/bench-match $(BUILD)/bench-fft $(BUILD)/bench-track $(if $(NVCC),$(BUILD)/bench-kernels) ## time kernels and whole jobs beside their peers (ROWS, PHOTOS, EARLIER)

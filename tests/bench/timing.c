@@ -18,22 +18,21 @@ static int compare_floats(const void *a, const void *b)
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-/* The library waits with cudaEventSynchronize, which the linker sends here, so `event` can be queued just before. */
+/* The library starts a wait with cudaEventRecord, which the linker sends here, so `event` can be queued just before. */
 static struct wait_mark {
     cudaEvent_t event; /* NULL while waits are left alone */
-    cudaStream_t stream;
     bool recorded;
 } wait_mark;
 
-__typeof__(cudaEventSynchronize) __real_cudaEventSynchronize, __wrap_cudaEventSynchronize;
+__typeof__(cudaEventRecord) __real_cudaEventRecord, __wrap_cudaEventRecord;
 
-cudaError_t __wrap_cudaEventSynchronize(cudaEvent_t event)
+cudaError_t __wrap_cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     if (wait_mark.event) {
-        require_cuda(cudaEventRecord(wait_mark.event, wait_mark.stream));
+        require_cuda(__real_cudaEventRecord(wait_mark.event, stream));
         wait_mark.recorded = true;
     }
-    return __real_cudaEventSynchronize(event);
+    return __real_cudaEventRecord(event, stream);
 }
 
 static double median_time(gpuimg_ctx *cx, int (*run)(const struct work *w), const struct work *w, bool until_last_wait)
@@ -54,7 +53,7 @@ static double median_time(gpuimg_ctx *cx, int (*run)(const struct work *w), cons
         /* This empties L2 of the inputs, and keeps the GPU busy while the host queues the call. */
         require_cuda(cudaMemsetAsync(flush_buffer, i, FLUSH_SIZE, stream));
         require_cuda(cudaEventRecord(start, stream));
-        wait_mark = (struct wait_mark){.event = until_last_wait ? end : NULL, .stream = stream};
+        wait_mark = (struct wait_mark){.event = until_last_wait ? end : NULL};
         run(w);
         wait_mark.event = NULL;
         if (!wait_mark.recorded)
