@@ -2,7 +2,8 @@
  * a thread to a column: each span and weight that a thread fetches serves 16 samples. Where a tile is wider than the
  * image, or would yield only a few outputs, the two passes meet in a whole image instead.
  *
- * WEIGHTED is the number of channels of an image whose alpha weights its colours, or 0. */
+ * WEIGHTED is the number of channels of an image whose alpha weights its colours, or 0. GROUP is the number of output
+ * rows that a thread makes at once, which then share their loads. */
 #include "job_list.cuh"
 #include "ops/geometry/resize.h"
 #include "point/alpha.cuh"
@@ -16,6 +17,12 @@ constexpr int BYTE_BLOCKS = 4;
 constexpr int BYTE_BLOCKS = 6;
 #endif
 
+/* The bits of an unsigned sample are those of a subnormal float, the sample times 2^-149, which multiplies as fast as
+ * any other. The two passes' weights make up that factor between them, and so round nothing otherwise. */
+template <class T, int WEIGHTED>
+constexpr bool IS_READ_AS_SUBNORMAL = std::is_unsigned_v<T> && !WEIGHTED;
+constexpr int DOWN_EXPONENT = 125, ACROSS_EXPONENT = 149 - DOWN_EXPONENT;
+
 /* What a launch does to one image. The passes that have no tiles use only their `first_block`. */
 struct ResizeJob : Tiles {
     gi_resize_axis x, y;
@@ -28,51 +35,94 @@ struct ResizeJob : Tiles {
 using ManyJobs = JobList<ResizeJob>;
 using OneJob = JobList<ResizeJob, 1>;
 
-/* Calls `add(weight)` for each of output i's `count` weights, of which there is at least one. They go in twos, so that
- * the loads of both are under way at once. */
-template <class Real, class Add>
-static __device__ __forceinline__ void for_weights(const gi_resize_axis &axis, unsigned i, int count, Add add)
+/* Calls `step` `count` times, and at least once. AHEAD calls are laid out together, so that their loads are all under
+ * way at once. */
+template <int AHEAD, class Step>
+static __device__ __forceinline__ void repeat(int count, Step step)
 {
-    const Real *weight = static_cast<const Real *>(axis.weights) + (size_t)i * (unsigned)axis.pitch;
     if (count % 2) {
-        add(__ldg(weight++));
+        step();
     } else {
-        add(__ldg(weight++));
-        add(__ldg(weight++));
+        step();
+        step();
     }
-#pragma unroll 1
+#pragma unroll(AHEAD / 2)
     for (count -= 2; count > 0; count -= 2) {
-        add(__ldg(weight++));
-        add(__ldg(weight++));
+        step();
+        step();
     }
 }
 
-/* Row `y` of the result down the columns: N vectors of four samples, from the i-th on, a warp apart. */
-template <class T, int WEIGHTED, int N, class Real>
-static __device__ __forceinline__ void resample_down(Vector<Real, 4> *to, const gi_resize_axis &axis,
-                                                     const gpuimg_image &in, unsigned i, unsigned y)
+template <class Real>
+static __device__ __forceinline__ const Real *weights_of(const gi_resize_axis &axis, unsigned i)
 {
-    const gi_span span = axis.spans[y];
-    const char *row = static_cast<const char *>(in.data) + (unsigned)span.first * in.stride + i * sizeof(Four<T>);
-    Vector<Real, 4> sums[N] = {};
-    for_weights<Real>(axis, y, span.count, [&](Real weight) {
-#pragma unroll
-        for (int n = 0; n < N; n++) {
-            const Four<T> samples = reinterpret_cast<const Four<T> *>(row)[n * WARP];
-            Vector<Real, 4> values;
-            if constexpr (WEIGHTED)
-                values = premultiplied<T, WEIGHTED>(samples);
-            else
-                values = to_reals<Real>(samples);
-            for (int s = 0; s < 4; s++)
-                sums[n].at[s] = fma(weight, values.at[s], sums[n].at[s]);
-        }
-        row += in.stride;
-    });
-#pragma unroll
-    for (int n = 0; n < N; n++)
-        to[n * WARP] = sums[n];
+    return static_cast<const Real *>(axis.weights) + (size_t)i * (unsigned)axis.pitch;
 }
+
+template <class T, int WEIGHTED>
+static __device__ __forceinline__ Vector<WorkType<T>, 4> terms_of(const Four<T> &samples)
+{
+    if constexpr (WEIGHTED) {
+        return premultiplied<T, WEIGHTED>(samples);
+    } else if constexpr (IS_READ_AS_SUBNORMAL<T, WEIGHTED>) {
+        Vector<float, 4> terms;
+        for (int k = 0; k < 4; k++) {
+            if constexpr (sizeof(T) == 1)
+                terms.at[k] = __uint_as_float(__byte_perm(samples, 0, 0x4440 + k));
+            else
+                terms.at[k] = __uint_as_float(samples.at[k]);
+        }
+        return terms;
+    } else {
+        return to_reals<WorkType<T>>(samples);
+    }
+}
+
+/* GROUP rows of the result down the columns, from `top` on: N vectors of four samples each, from the i-th on, a warp
+ * apart. Rows past `last` repeat it. The spans must start in order and end in order, and none before all have started.
+ * So the rows join the sums one by one, and then leave them one by one. */
+template <class T, int WEIGHTED, int GROUP, int AHEAD, int N, class Real>
+static __device__ __forceinline__ void resample_down(Vector<Real, 4> (&sums)[GROUP][N], const gi_resize_axis &axis,
+                                                     const gpuimg_image &in, unsigned i, unsigned top, unsigned last)
+{
+    const Real *weights[GROUP];
+    int bounds[2 * GROUP];
+#pragma unroll
+    for (int g = 0; g < GROUP; g++) {
+        const unsigned y = g ? min(top + g, last) : top;
+        const gi_span span = axis.spans[y];
+        weights[g] = weights_of<Real>(axis, y);
+        bounds[g] = span.first;
+        bounds[GROUP + g] = span.first + span.count;
+    }
+    const char *row = static_cast<const char *>(in.data) + (unsigned)bounds[0] * in.stride + i * sizeof(Four<T>);
+#pragma unroll
+    for (int part = 0; part < 2 * GROUP - 1; part++) {
+        if (GROUP > 1 && bounds[part + 1] == bounds[part])
+            continue;
+        repeat<AHEAD>(bounds[part + 1] - bounds[part], [&] {
+            Vector<Real, 4> terms[N];
+#pragma unroll
+            for (int n = 0; n < N; n++)
+                terms[n] = terms_of<T, WEIGHTED>(reinterpret_cast<const Four<T> *>(row)[n * WARP]);
+            row += in.stride;
+#pragma unroll
+            for (int g = 0; g < GROUP; g++) {
+                if (g > part || g <= part - GROUP)
+                    continue;
+                const Real weight = __ldg(weights[g]++);
+#pragma unroll
+                for (int k = 0; k < 4 * N; k++)
+                    sums[g][k / 4].at[k % 4] = fma(weight, terms[k / 4].at[k % 4], sums[g][k / 4].at[k % 4]);
+            }
+        });
+    }
+}
+
+/* Along a row of the tile there are many sums to work on. Without a tile there is one, and its loads wait for memory.
+ */
+template <int SUMS>
+constexpr int AHEAD_FOR = SUMS == 1 ? 8 : 2;
 
 /* Sample `i` of N rows of `out` from `top` on. They are read TILE_WIDTH apart, from sample `left` of the input on. */
 template <class T, int N, class Real>
@@ -83,7 +133,9 @@ static __device__ __forceinline__ void resample_across(const gpuimg_image &out, 
     const gi_span span = axis.spans[x];
     const Real *samples = rows + (int)(i - left + (span.first - x) * out.channels);
     Real sums[N] = {};
-    for_weights<Real>(axis, x, span.count, [&](Real weight) {
+    const Real *weights = weights_of<Real>(axis, x);
+    repeat<AHEAD_FOR<N>>(span.count, [&] {
+        const Real weight = __ldg(weights++);
 #pragma unroll
         for (int y = 0; y < N; y++)
             sums[y] = fma(weight, samples[y * TILE_WIDTH], sums[y]);
@@ -111,7 +163,9 @@ static __device__ __forceinline__ void resample_pixel_across(const ResizeJob &jo
     const gi_span span = job.x.spans[x];
     const Pixel *pixels = reinterpret_cast<const Pixel *>(rows + (span.first * CHANNELS - left));
     Pixel sums[N] = {};
-    for_weights<float>(job.x, x, span.count, [&](float weight) {
+    const float *weights = weights_of<float>(job.x, x);
+    repeat<AHEAD_FOR<N>>(span.count, [&] {
+        const float weight = __ldg(weights++);
 #pragma unroll
         for (int y = 0; y < N; y++) {
             const Pixel pixel = pixels[y * (TILE_WIDTH / CHANNELS)];
@@ -131,8 +185,10 @@ static __device__ __forceinline__ void resample_pixel_across(const ResizeJob &jo
     }
 }
 
-template <class T, int WEIGHTED, class Jobs>
-static __global__ void __launch_bounds__(THREADS, sizeof(T) == 1 ? BYTE_BLOCKS : 0)
+template <class T, int WEIGHTED, int GROUP, class Jobs>
+static __global__ void __launch_bounds__(THREADS, sizeof(T) > 1           ? 0
+                                                  : GROUP > 1 || WEIGHTED ? 4
+                                                                          : BYTE_BLOCKS)
     resize_tile(const __grid_constant__ Jobs jobs)
 {
     using Real = WorkType<T>;
@@ -147,15 +203,20 @@ static __global__ void __launch_bounds__(THREADS, sizeof(T) == 1 ? BYTE_BLOCKS :
 
     const int top = job.top(), rows = min(ROWS, job.out.height - top);
     /* Shrinking waits on memory, so a warp asks now for up to four of the input rows that it needs second. */
-    if (const int y = threadIdx.x / WARP + THREADS / WARP; y < rows && job.shrinks_down) {
+    if (const int y = threadIdx.x / WARP + THREADS / WARP; GROUP == 1 && y < rows && job.shrinks_down) {
         const gi_span span = job.y.spans[top + y];
         if (lane / 8 < span.count)
             prefetch_to_l1(row_of<T>(in, span.first + lane / 8) + left + lane % 8 * (TILE_WIDTH / 8));
     }
 #pragma unroll 1
-    for (int y = threadIdx.x / WARP; y < rows; y += THREADS / WARP)
-        resample_down<T, WEIGHTED, TILE_WIDTH / 4 / WARP>(
-            reinterpret_cast<Vector<Real, 4> *>(tile + y * TILE_WIDTH) + lane, job.y, in, left / 4 + lane, top + y);
+    for (int y = threadIdx.x / WARP * GROUP; y < rows; y += THREADS / WARP * GROUP) {
+        constexpr int N = TILE_WIDTH / 4 / WARP;
+        Vector<Real, 4> sums[GROUP][N] = {};
+        resample_down<T, WEIGHTED, GROUP, 2>(sums, job.y, in, left / 4 + lane, top + y, top + rows - 1);
+#pragma unroll
+        for (int k = 0; k < GROUP * N; k++)
+            reinterpret_cast<Vector<Real, 4> *>(tile + y * TILE_WIDTH)[lane + k * WARP] = sums[k / N][k % N];
+    }
     __syncthreads();
     if constexpr (WEIGHTED) {
         constexpr int COLUMNS = THREADS / WEIGHTED, EACH = ROWS / WEIGHTED;
@@ -171,9 +232,9 @@ static __global__ void __launch_bounds__(THREADS, sizeof(T) == 1 ? BYTE_BLOCKS :
     }
 }
 
-static __host__ __device__ Cells column_cells(const gpuimg_image &between)
+static __host__ __device__ Cells column_cells(const gpuimg_image &between, int group)
 {
-    return {GI_DIV_UP(gi_row_samples(&between), 4), between.height};
+    return {GI_DIV_UP(gi_row_samples(&between), 4), GI_DIV_UP(between.height, group)};
 }
 
 static __host__ __device__ Cells row_cells(const gpuimg_image &out, int weighted)
@@ -186,12 +247,19 @@ static __device__ size_t cell_in(const ResizeJob &job)
     return (size_t)(blockIdx.x - job.first_block) * Cells::THREADS + threadIdx.x;
 }
 
-template <class T, int WEIGHTED, class Jobs>
+template <class T, int WEIGHTED, int GROUP, class Jobs>
 static __global__ void resize_columns(const __grid_constant__ Jobs jobs)
 {
     const ResizeJob &job = jobs.mine();
-    if (int i, y; column_cells(job.out).locate(cell_in(job), i, y))
-        resample_down<T, WEIGHTED, 1>(row_of<Vector<WorkType<T>, 4>>(job.out, y) + i, job.y, job.in, i, y);
+    int i, group;
+    if (!column_cells(job.out, GROUP).locate(cell_in(job), i, group))
+        return;
+    Vector<WorkType<T>, 4> sums[GROUP][1] = {};
+    resample_down<T, WEIGHTED, GROUP, AHEAD_FOR<1>>(sums, job.y, job.in, i, group * GROUP, job.out.height - 1);
+#pragma unroll
+    for (int g = 0, y = group * GROUP; g < GROUP; g++, y++)
+        if (y < job.out.height)
+            row_of<Vector<WorkType<T>, 4>>(job.out, y)[i] = sums[g][0];
 }
 
 template <class T, int WEIGHTED, class Jobs>
@@ -217,11 +285,17 @@ static int tile_outputs(const gi_resizing &plan)
     return spare_pixels < 0 ? 0 : (int)steps * channels + (plan.in.alpha ? channels : 1);
 }
 
+/* Whether the spans of four rows in turn overlap, as resample_down needs. Only u8 is common enough to use that. */
+static bool has_long_spans(const gi_resizing &plan)
+{
+    return plan.in.type == GPUIMG_U8 && plan.y.method >= GI_CATROM && gi_line_step(&plan.y) != 1;
+}
+
 /* As many images as `Jobs` holds, at most. `axes` has two for each. */
-template <class T, int WEIGHTED, class Jobs>
+template <class T, int WEIGHTED, class Jobs, bool LONG_SPANS>
 static int resize(gpuimg_ctx *cx, const gi_resizing *plans, const gi_resize_axis *axes, size_t count)
 {
-    constexpr int FEWEST_OUTPUTS = 8;
+    constexpr int FEWEST_OUTPUTS = 8, TILE_GROUP = LONG_SPANS ? 2 : 1, COLUMN_GROUP = LONG_SPANS ? 4 : 1;
     constexpr size_t shared = ROWS * TILE_WIDTH * sizeof(WorkType<T>);
     static_assert(shared <= 64 << 10, "Turing has no more");
     Jobs tiled, columns, rows;
@@ -240,16 +314,31 @@ static int resize(gpuimg_ctx *cx, const gi_resizing *plans, const gi_resize_axis
             continue;
         }
         GI_TRY(gi_alloc_scratch(cx, plan.in.width, plan.out.height, plan.in.channels, plan.x.work, &job.out));
-        columns.add(job, column_cells(job.out).grid().blocks);
+        columns.add(job, column_cells(job.out, COLUMN_GROUP).grid().blocks);
         job.in = job.out, job.out = plan.out;
         rows.add(job, row_cells(job.out, WEIGHTED).grid().blocks);
     }
     if (tiled.count)
-        GI_TRY(launch(cx, resize_tile<T, WEIGHTED, Jobs>, {tiled.blocks, THREADS, shared}, tiled));
+        GI_TRY(launch(cx, resize_tile<T, WEIGHTED, TILE_GROUP, Jobs>, {tiled.blocks, THREADS, shared}, tiled));
     if (!columns.count)
         return GPUIMG_OK;
-    GI_TRY(launch(cx, resize_columns<T, WEIGHTED, Jobs>, {columns.blocks, Cells::THREADS}, columns));
+    GI_TRY(launch(cx, resize_columns<T, WEIGHTED, COLUMN_GROUP, Jobs>, {columns.blocks, Cells::THREADS}, columns));
     return launch(cx, resize_rows<T, WEIGHTED, Jobs>, {rows.blocks, Cells::THREADS}, rows);
+}
+
+template <class T, int WEIGHTED, class Jobs>
+static auto resizer_for(const gi_resizing &plan)
+{
+    return has_long_spans(plan) ? resize<T, WEIGHTED, Jobs, std::is_same_v<T, uint8_t>>
+                                : resize<T, WEIGHTED, Jobs, false>;
+}
+
+static gi_resized_line table_line(const gi_resizing &plan, bool is_down)
+{
+    gi_resized_line line = is_down ? plan.y : plan.x;
+    if (gi_is_unsigned(plan.in.type) && !plan.in.alpha)
+        line.exponent = is_down ? DOWN_EXPONENT : ACROSS_EXPONENT;
+    return line;
 }
 
 struct TableJob {
@@ -270,17 +359,18 @@ static __global__ void fill_tables(const __grid_constant__ TableJobs jobs)
 /* Pictures of many shapes would each upload two tables and wait for them, so the GPU makes its own. */
 static int make_axes(gpuimg_ctx *cx, const gi_resizing *plans, size_t count, gi_resize_axis *axes)
 {
-    auto line_at = [&](size_t i) { return i % 2 ? &plans[i / 2].y : &plans[i / 2].x; };
-    auto size_at = [&](size_t i) { return GI_ROUND_UP(gi_span_table_size(line_at(i)), sizeof(double)); };
+    auto size_of = [](const gi_resized_line &line) { return GI_ROUND_UP(gi_span_table_size(&line), sizeof(double)); };
     size_t size = 0;
-    for (size_t i = 0; i < 2 * count; i++)
-        size += size_at(i);
+    for (size_t i = 0; i < count; i++)
+        size += size_of(plans[i].x) + size_of(plans[i].y);
     char *table;
     GI_TRY(allocate(cx, table, size));
     TableJobs jobs;
-    for (size_t i = 0; i < 2 * count; table += size_at(i++)) {
-        axes[i] = gi_axis_in_table(line_at(i), table);
-        jobs.add({*line_at(i), 0, table}, GI_DIV_UP(line_at(i)->count, TABLE_THREADS));
+    for (size_t i = 0; i < 2 * count; i++) {
+        const gi_resized_line line = table_line(plans[i / 2], i % 2);
+        axes[i] = gi_axis_in_table(&line, table);
+        jobs.add({line, 0, table}, GI_DIV_UP(line.count, TABLE_THREADS));
+        table += size_of(line);
         if (jobs.is_full() || i == 2 * count - 1) {
             GI_TRY(launch(cx, fill_tables, {jobs.blocks, TABLE_THREADS}, jobs));
             jobs.clear();
@@ -289,9 +379,10 @@ static int make_axes(gpuimg_ctx *cx, const gi_resizing *plans, size_t count, gi_
     return GPUIMG_OK;
 }
 
-static bool may_share(const gpuimg_image &in)
+static bool may_share(const gi_resizing &a, const gi_resizing &b)
 {
-    return in.type == GPUIMG_U8 && !in.alpha;
+    return a.in.type == GPUIMG_U8 && b.in.type == GPUIMG_U8 && !a.in.alpha && !b.in.alpha &&
+           has_long_spans(a) == has_long_spans(b);
 }
 
 int gi_resize_gpu(gpuimg_ctx *cx, const gi_resizing *plans, size_t count)
@@ -302,19 +393,21 @@ int gi_resize_gpu(gpuimg_ctx *cx, const gi_resizing *plans, size_t count)
     if (count > 1) {
         GI_TRY(make_axes(cx, plans, count, axes));
     } else { /* a video's frames find theirs in the cache, and need one launch each */
-        GI_TRY(gi_cached_axis(cx, &plans->x, &axes[0]));
-        GI_TRY(gi_cached_axis(cx, &plans->y, &axes[1]));
+        const gi_resized_line x = table_line(*plans, false), y = table_line(*plans, true);
+        GI_TRY(gi_cached_axis(cx, &x, &axes[0]));
+        GI_TRY(gi_cached_axis(cx, &y, &axes[1]));
     }
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        const gpuimg_image &in = plans[first].in;
-        while (end < count && end - first < ManyJobs::CAPACITY && may_share(in) && may_share(plans[end].in))
+        const gi_resizing &plan = plans[first];
+        while (end < count && end - first < ManyJobs::CAPACITY && may_share(plan, plans[end]))
             end++;
-        auto weighted = [](auto zero, auto channels) {
-            return resize<decltype(zero), decltype(channels)::value, OneJob>;
+        auto plain = [&](auto zero) { return resizer_for<decltype(zero), 0, OneJob>(plan); };
+        auto weighted = [&](auto zero, auto channels) {
+            return resizer_for<decltype(zero), decltype(channels)::value, OneJob>(plan);
         };
-        auto run = end - first > 1 ? resize<uint8_t, 0, ManyJobs>
-                   : in.alpha      ? with_alpha_layout(in, weighted)
-                                   : with_type(in.type, [](auto zero) { return resize<decltype(zero), 0, OneJob>; });
+        auto run = end - first > 1 ? resizer_for<uint8_t, 0, ManyJobs>(plan)
+                   : plan.in.alpha ? with_alpha_layout(plan.in, weighted)
+                                   : with_type(plan.in.type, plain);
         const gi_mark mark = gi_begin(cx);
         GI_TRY(gi_release(cx, mark, run(cx, plans + first, axes + 2 * first, end - first), nullptr));
     }

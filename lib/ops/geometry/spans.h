@@ -16,6 +16,7 @@ struct gi_resized_line {
     int scale, phase;
     gpuimg_interpolation method;
     gpuimg_type work; /* of the weights */
+    int exponent;     /* weights of f32 are multiplied by 2 to this power */
 };
 
 struct gi_span {
@@ -54,7 +55,7 @@ GI_INLINE int gi_span_pitch(const struct gi_resized_line *line)
 GI_INLINE void gi_set_weight(const struct gi_resized_line *line, void *weights, int k, double weight)
 {
     if (weights && line->work == GPUIMG_F32)
-        ((float *)weights)[k] = (float)weight;
+        ((float *)weights)[k] = ldexpf((float)weight, line->exponent);
     else if (weights)
         ((double *)weights)[k] = weight;
 }
