@@ -1,5 +1,4 @@
-/* CLAHE. Counting is bound by an atomic step for each sample, and mapping by its four lookups, which the cache serves.
- */
+/* CLAHE. Counting is bound by an atomic step for each sample, and mapping by its arithmetic. */
 #include "common.cuh"
 #include "ops/contrast/clahe.h"
 
@@ -70,42 +69,90 @@ static __global__ void __launch_bounds__(THREADS)
     }
 }
 
-constexpr int MAPPED_ROWS = 8;
-
-/* A thread takes four pixels of several rows, which share their columns' weights. */
-template <class T>
-static __global__ void map_pixels(const __grid_constant__ gi_clahe plan, Cells cells, gpuimg_image out)
+/* The entries of four neighbouring tables of u8 are packed in a word, so that a pixel takes one lookup. There is such a
+ * table for each corner of the tiles, those on the image's edge too, and here a block for each. */
+static __global__ void pack_tables(const __grid_constant__ gi_clahe plan, uint32_t *packed)
 {
-    constexpr unsigned LEVELS = 1 << 8 * sizeof(T);
+    const int x = blockIdx.x % (plan.grid.width + 1), y = blockIdx.x / (plan.grid.width + 1);
+    uint32_t word = 0;
+    for (int k = 0; k < 4; k++) {
+        const int column = gi_border_index(x - 1 + k % 2, plan.grid.width, GPUIMG_REPLICATE),
+                  row = gi_border_index(y - 1 + k / 2, plan.grid.height, GPUIMG_REPLICATE);
+        const auto *table = static_cast<const uint8_t *>(plan.tables) + (row * plan.grid.width + column) * BYTE_LEVELS;
+        word |= (uint32_t)table[threadIdx.x] << 8 * k;
+    }
+    packed[blockIdx.x * BYTE_LEVELS + threadIdx.x] = word;
+}
+
+static __device__ __forceinline__ unsigned corner_of(gi_between between)
+{
+    return between.second ? between.first + 1 : 0;
+}
+
+/* gi_clahe_mix of bytes k and k + 1 of a word. As in to_real, each is laid into the fraction of 2^23, and the one
+ * multiply-add that takes 2^23 away also weights it. */
+static __device__ __forceinline__ float mix_bytes(uint32_t word, int k, float share)
+{
+    auto weigh = [&](int byte, float weight) {
+        return fmaf(__uint_as_float(__byte_perm(0x4B000000U, word, 0x3004 + byte)), weight, -0x1p23F * weight);
+    };
+    return weigh(k, 1 - share) + weigh(k + 1, share);
+}
+
+static __device__ __forceinline__ float map_pixel(const gi_clahe &plan, const uint32_t *packed, uint32_t pixels, int k,
+                                                  gi_between across, gi_between down)
+{
+    const unsigned corner = corner_of(down) * (plan.grid.width + 1) + corner_of(across);
+    const uint32_t entries = __ldg(packed + __byte_perm(pixels, corner, 0x6540 + k));
+    return gi_clahe_mix(mix_bytes(entries, 0, across.share), mix_bytes(entries, 2, across.share), down.share);
+}
+
+static __device__ __forceinline__ float map_pixel(const gi_clahe &plan, const uint32_t *, Four<uint16_t> pixels, int k,
+                                                  gi_between across, gi_between down)
+{
+    const auto along_row = [&](size_t row) {
+        const uint16_t *entries = static_cast<const uint16_t *>(plan.tables) + row * plan.grid.width * plan.levels;
+        const auto entry = [&](int column) {
+            return to_real<float>(__ldg(entries + column * plan.levels + pixels.at[k]));
+        };
+        return gi_clahe_mix(entry(across.first), entry(across.second), across.share);
+    };
+    return gi_clahe_mix(along_row(down.first), along_row(down.second), down.share);
+}
+
+constexpr int MAPPED_ROWS = 8, MAPPED_FOURS = 2;
+
+/* A thread takes a few pixels of several rows, which share their columns' weights and their rows'. */
+template <class T>
+static __global__ void map_pixels(const __grid_constant__ gi_clahe plan, const uint32_t *packed, Cells cells,
+                                  gpuimg_image out)
+{
+    using Pixels = Vector<Four<T>, MAPPED_FOURS>;
     int i, band;
     if (!cells.locate(i, band))
         return;
-    Vector<T, 4> pixels[MAPPED_ROWS];
+    Pixels pixels[MAPPED_ROWS];
 #pragma unroll
     for (int row = 0; row < MAPPED_ROWS; row++)
-        pixels[row] = row_of<Vector<T, 4>>(plan.in, min(band * MAPPED_ROWS + row, out.height - 1))[i];
-    gi_between across[4];
+        pixels[row] = row_of<Pixels>(plan.in, min(band * MAPPED_ROWS + row, out.height - 1))[i];
+    gi_between across[4 * MAPPED_FOURS];
 #pragma unroll
-    for (int k = 0; k < 4; k++)
-        across[k] = gi_tiles_around(4 * i + k, plan.per_column, plan.grid.width);
+    for (int k = 0; k < 4 * MAPPED_FOURS; k++)
+        across[k] = gi_tiles_around(4 * MAPPED_FOURS * i + k, plan.per_column, plan.grid.width);
 #pragma unroll
     for (int row = 0; row < MAPPED_ROWS; row++) {
         const int y = band * MAPPED_ROWS + row;
         const gi_between down = gi_tiles_around(y, plan.per_row, plan.grid.height);
-        Vector<float, 4> mixed;
 #pragma unroll
-        for (int k = 0; k < 4; k++) {
-            const auto along_row = [&](unsigned tile_row) {
-                const T *tables = static_cast<const T *>(plan.tables) + (size_t)tile_row * plan.grid.width * LEVELS;
-                const auto entry = [&](unsigned column) {
-                    return to_real<float>(__ldg(tables + (column * LEVELS + pixels[row].at[k])));
-                };
-                return gi_clahe_mix(entry(across[k].first), entry(across[k].second), across[k].share);
-            };
-            mixed.at[k] = gi_clahe_mix(along_row(down.first), along_row(down.second), down.share);
+        for (int n = 0; n < MAPPED_FOURS; n++) {
+            Vector<float, 4> mixed;
+#pragma unroll
+            for (int k = 0; k < 4; k++)
+                mixed.at[k] = map_pixel(plan, packed, pixels[row].at[n], k, across[4 * n + k], down);
+            pixels[row].at[n] = store_as<T>(mixed);
         }
         if (y < out.height)
-            row_of<Four<T>>(out, y)[i] = store_as<T>(mixed);
+            row_of<Pixels>(out, y)[i] = pixels[row];
     }
 }
 
@@ -119,10 +166,16 @@ static int run_clahe(gpuimg_ctx *cx, const gi_clahe &plan, const gpuimg_image &o
         return cx->status;
     const int wanted = (int)GI_MAX(BLOCKS_A_MULTIPROCESSOR * cx->multiprocessors / tiles, 1);
     const int slices = GI_MIN(wanted, GI_DIV_UP(plan.tile.height, LEAST_SLICE));
-    const Cells cells = {GI_DIV_UP(out.width, 4), GI_DIV_UP(out.height, MAPPED_ROWS)};
+    const Cells cells = {GI_DIV_UP(out.width, 4 * MAPPED_FOURS), GI_DIV_UP(out.height, MAPPED_ROWS)};
     GI_TRY(launch(cx, count_tiles<T>, {tiles * slices, THREADS}, plan, slices, counts));
     GI_TRY(launch(cx, make_tables<T>, {tiles, THREADS}, plan, counts));
-    return launch(cx, map_pixels<T>, cells.grid(), plan, cells, out);
+    uint32_t *packed = nullptr;
+    if (sizeof(T) == 1) {
+        const size_t corners = (size_t)(plan.grid.width + 1) * (plan.grid.height + 1);
+        GI_TRY(allocate(cx, packed, corners * BYTE_LEVELS));
+        GI_TRY(launch(cx, pack_tables, {corners, BYTE_LEVELS}, plan, packed));
+    }
+    return launch(cx, map_pixels<T>, cells.grid(), plan, packed, cells, out);
 }
 
 int gi_clahe_gpu(gpuimg_ctx *cx, const gi_clahe *plan, const gpuimg_image *out)

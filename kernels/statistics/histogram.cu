@@ -11,7 +11,7 @@ struct Totals {
     unsigned finished_blocks;
 };
 
-/* The last block to finish moves the totals to `out`, on the host. */
+/* The last block to finish moves the totals to `out`. */
 static __global__ void __launch_bounds__(THREADS)
     count_values(Cells cells, gpuimg_image in, gpuimg_image mask, Totals *totals, gi_histogram *out)
 {
@@ -61,16 +61,23 @@ static void clear_totals(const void *, void *totals)
     *static_cast<Totals *>(totals) = {};
 }
 
-int gi_histogram_gpu(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *mask, gi_histogram *out)
+int gi_start_histogram_gpu(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *mask, gi_histogram *out)
 {
     auto *totals = static_cast<Totals *>(const_cast<void *>(gi_table(cx, clear_totals, "", 0, sizeof(Totals))));
-    auto *host = static_cast<gi_histogram *>(totals ? gi_cuda_mailbox(cx, sizeof *out) : nullptr);
-    if (!host)
+    if (!totals)
         return cx->status;
     const Cells cells = batch_cells(GI_DIV_UP(gi_row_samples(in), SAMPLES), *in);
     const size_t needed = GI_DIV_UP((size_t)cells.columns * cells.rows, THREADS);
     const size_t resident = (size_t)cx->multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
-    GI_TRY(launch(cx, count_values, {GI_MIN(needed, resident), THREADS}, cells, *in, *mask, totals, host));
+    return launch(cx, count_values, {GI_MIN(needed, resident), THREADS}, cells, *in, *mask, totals, out);
+}
+
+int gi_histogram_gpu(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *mask, gi_histogram *out)
+{
+    auto *host = static_cast<gi_histogram *>(gi_cuda_mailbox(cx, sizeof *out));
+    if (!host)
+        return cx->status;
+    GI_TRY(gi_start_histogram_gpu(cx, in, mask, host));
     GI_TRY(gi_cuda_wait(cx));
     memcpy(out, host, sizeof *out);
     return GPUIMG_OK;

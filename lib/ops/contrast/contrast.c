@@ -1,11 +1,12 @@
 /* OpenCV's equalizeHist, CLAHE and adaptiveThreshold. */
 #include "contrast.h"
 #include "clahe.h"
+#include "equalize.h"
 #include "ops/checks.h"
 #include "ops/filter/box.h"
+#include "ops/filter/smooth.h"
 #include "ops/point/lut.h"
 #include "ops/point/pairwise.h"
-#include "ops/statistics/histogram.h"
 
 static int refuse_type(gpuimg_ctx *cx, const gpuimg_image *grey, const char *types)
 {
@@ -13,27 +14,15 @@ static int refuse_type(gpuimg_ctx *cx, const gpuimg_image *grey, const char *typ
                    gpuimg_type_name(grey->type));
 }
 
-/* The lowest value becomes 0, unless it is the only one. */
 int gi_equalize(gpuimg_ctx *cx, const gpuimg_image *grey, const gpuimg_image *out)
 {
     if (grey->type != GPUIMG_U8)
         return refuse_type(cx, grey, "u8");
-    struct gi_histogram histogram;
-    GI_TRY(gi_histogram(cx, grey, &(gpuimg_image){0}, &histogram));
-    int lowest = 0;
-    while (!histogram.counts[lowest])
-        lowest++;
-    const uint64_t others = (uint64_t)grey->width * grey->height - histogram.counts[lowest];
-    uint8_t table[GI_LEVELS] = {0}, *placed = gi_alloc(cx, cx->device, sizeof table);
-    if (!placed)
+    uint8_t *table = gi_alloc(cx, cx->device, GI_LEVELS);
+    if (!table)
         return cx->status;
-    table[lowest] = others ? 0 : (uint8_t)lowest;
-    for (uint64_t level = lowest + 1, sum = 0; others && level < GI_LEVELS; level++) {
-        sum += histogram.counts[level];
-        table[level] = (uint8_t)gi_saturate_f32((float)sum * (UINT8_MAX / (float)others), 0, UINT8_MAX);
-    }
-    GI_TRY(gi_copy_rows(cx, cx->device, placed, sizeof table, GPUIMG_CPU, table, sizeof table, sizeof table, 1));
-    return GI_PICK(cx, gi_lut_cpu, gi_lut_gpu)(cx, placed, grey, out);
+    GI_TRY(GI_PICK(cx, gi_equalizing_table_cpu, gi_equalizing_table_gpu)(cx, grey, table));
+    return GI_PICK(cx, gi_lut_cpu, gi_lut_gpu)(cx, table, grey, out);
 }
 
 int gi_clahe(gpuimg_ctx *cx, gpuimg_size grid, double limit, const gpuimg_image *grey, const gpuimg_image *out)
@@ -62,6 +51,9 @@ int gi_threshold_adaptively(gpuimg_ctx *cx, int window, double offset, gpuimg_bo
 {
     if (grey->type != GPUIMG_U8)
         return refuse_type(cx, grey, "u8");
-    GI_TRY(GI_PICK(cx, gi_box_cpu, gi_box_gpu)(cx, gi_centred_window(window, window, border), grey, out));
+    const struct gi_window square = gi_centred_window(window, window, border);
+    if (GI_IS_GPU(cx->device) && window <= GI_SMOOTH_MAX_WINDOW)
+        return gi_threshold_by_mean_gpu(cx, square, (int)ceil(offset), grey, out);
+    GI_TRY(GI_PICK(cx, gi_box_cpu, gi_box_gpu)(cx, square, grey, out));
     return gi_pairwise(cx, (struct gi_pairwise_plan){.op = GI_FALLS_SHORT, .amount = ceil(offset)}, out, grey, out);
 }

@@ -16,6 +16,8 @@ struct gi_histogram {
 int gi_histogram_cpu(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *mask, struct gi_histogram *out);
 int gi_histogram_gpu(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *mask, struct gi_histogram *out);
 #define gi_histogram(cx, ...) GI_PICK(cx, gi_histogram_cpu, gi_histogram_gpu)(cx, __VA_ARGS__)
+/* Without waiting, into memory that the GPU can write. */
+int gi_start_histogram_gpu(gpuimg_ctx *cx, const gpuimg_image *in, const gpuimg_image *mask, struct gi_histogram *out);
 
 /* Wider samples are counted 16 bits at a time, as the keys of ops/filter/rank.h with the sign bit inverted. */
 struct gi_digit {
