@@ -26,17 +26,25 @@ struct Rounding {
         }
     }
 
-    /* The same for sums of colour times alpha, and of alpha, which hold nothing more. */
+    /* The same for sums of colour times alpha, and of alpha, which hold nothing more. Colours are gi_weighted_colour's,
+     * but in byte 0: a quotient that is a little low is rounded into the fraction of 2^23, and its remainder says
+     * whether to add one. */
     template <int CHANNELS>
     __device__ __forceinline__ void divide_by_alpha(int (&sums)[16]) const
     {
+        constexpr uint32_t BITS_OF_ZERO = 0x4B000000;
         int alphas[16 / CHANNELS];
 #pragma unroll
-        for (int k = 0; k < 16; k++) {
-            if (k % CHANNELS == CHANNELS - 1)
-                alphas[k / CHANNELS] = sums[k] + divisor / 2;
-            else
-                sums[k] = gi_weighted_colour(sums[k], sums[k | (CHANNELS - 1)], halves_to_even) << 16;
+        for (int k = 0; k < 16; k += CHANNELS) {
+            const uint32_t alpha_sum = max(sums[k + CHANNELS - 1], 1), twice = 2 * alpha_sum;
+            const float inverse = __fdividef(1 - 0x1p-19F, (float)alpha_sum);
+            alphas[k / CHANNELS] = sums[k + CHANNELS - 1] + divisor / 2;
+#pragma unroll
+            for (int c = k; c < k + CHANNELS - 1; c++) {
+                const uint32_t estimate = __float_as_uint(fmaf((float)(uint32_t)sums[c], inverse, 0x1p23F));
+                const uint32_t room = estimate * twice + (alpha_sum - BITS_OF_ZERO * twice - 2U * sums[c]);
+                sums[c] = estimate + ((room - ((estimate | !halves_to_even) & 1)) >> 31);
+            }
         }
         divide(alphas);
 #pragma unroll
@@ -45,11 +53,17 @@ struct Rounding {
     }
 };
 
+/* Of the plain division, or with WEIGHTED channels of that by alpha. */
+template <int WEIGHTED = 0>
 static __device__ __forceinline__ Vector<uint8_t, 8> pack_quotients(const int *q)
 {
+    constexpr uint32_t FIRST_PAIR = !WEIGHTED       ? 0x62
+                                    : WEIGHTED == 2 ? 0x60
+                                                    : 0x40,
+                       SECOND_PAIR = WEIGHTED ? 0x60 : 0x62;
     uint32_t words[2];
     for (int k = 0; k < 2; k++, q += 4)
-        words[k] = __byte_perm(__byte_perm(q[0], q[1], 0x62), __byte_perm(q[2], q[3], 0x62), 0x5410);
+        words[k] = __byte_perm(__byte_perm(q[0], q[1], FIRST_PAIR), __byte_perm(q[2], q[3], SECOND_PAIR), 0x5410);
     Vector<uint8_t, 8> bytes;
     memcpy(&bytes, words, sizeof bytes);
     return bytes;
@@ -89,20 +103,24 @@ static __global__ void __launch_bounds__(BANDED_THREADS, STEPS + GROUPS <= 5 ? 3
     const int height = min(tiles.height, job.in.height - tiles.top()), channels = job.in.channels;
     int y = 0, sums[16];
 
-    /* An image with alpha is taken to be opaque until its sums show otherwise. */
-    for (BandedFilter<STEPS, GROUPS, false> filter(bands, tile); y < height; y += 16) {
-        filter.next(sums, rounding.divisor / 2);
-        const bool is_right = !HAS_ALPHA || are_opaque(sums, rounding, job.in, tiles, height - y);
-        rounding.divide(sums);
-        if constexpr (!HAS_ALPHA)
-            output.put(pack_quotients(sums), pack_quotients(sums + 8));
-        else if (!output.put_if(is_right, pack_quotients(sums), pack_quotients(sums + 8)))
-            break;
+    /* A tile whose first pixel is opaque is taken to be so until its sums show otherwise. */
+    const int first_alpha =
+        HAS_ALPHA ? tile[window.anchor.y * PITCH + tile_lead<uint8_t>(job.in, window) + channels - 1] : UINT8_MAX;
+    if (first_alpha == UINT8_MAX) {
+        for (BandedFilter<STEPS, GROUPS, false> filter(bands, tile); y < height; y += 16) {
+            filter.next(sums, rounding.divisor / 2);
+            const bool is_right = !HAS_ALPHA || are_opaque(sums, rounding, job.in, tiles, height - y);
+            rounding.divide(sums);
+            if constexpr (!HAS_ALPHA)
+                output.put(pack_quotients(sums), pack_quotients(sums + 8));
+            else if (!output.put_if(is_right, pack_quotients(sums), pack_quotients(sums + 8)))
+                break;
+        }
     }
     if constexpr (HAS_ALPHA) {
         if (y >= height)
             return;
-        if (is_tile_uniform<PITCH, BANDED_THREADS>(tile, job.in, window, tiles, y, false)) {
+        if (first_alpha == 0 && is_tile_uniform<PITCH, BANDED_THREADS>(tile, job.in, window, tiles, y, false)) {
             for (; y < height; y += 16)
                 output.put({}, {});
             return;
@@ -110,11 +128,13 @@ static __global__ void __launch_bounds__(BANDED_THREADS, STEPS + GROUPS <= 5 ? 3
         BandedFilter<STEPS, GROUPS, false, true> filter(bands, tile + y * PITCH, AlphaProducts(channels));
         for (; y < height; y += 16) {
             filter.next(sums, 0);
-            if (channels == 4)
+            if (channels == 4) {
                 rounding.divide_by_alpha<4>(sums);
-            else
+                output.put(pack_quotients<4>(sums), pack_quotients<4>(sums + 8));
+            } else {
                 rounding.divide_by_alpha<2>(sums);
-            output.put(pack_quotients(sums), pack_quotients(sums + 8));
+                output.put(pack_quotients<2>(sums), pack_quotients<2>(sums + 8));
+            }
         }
     }
 }

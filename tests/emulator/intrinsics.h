@@ -85,6 +85,7 @@ inline int __double2loint(double x) { return int(__double_as_longlong(x)); }
 inline int __double2hiint(double x) { return int(__double_as_longlong(x) >> 32); }
 inline int __float2int_rn(float x) { return emulator::to_integer<int>(rintf(x)); }
 inline int __float2int_rd(float x) { return emulator::to_integer<int>(floorf(x)); }
+inline float __fdividef(float a, float b) { return a / b; }
 inline unsigned __float2uint_rn(float x) { return emulator::to_integer<unsigned>(rintf(x)); }
 
 /* Knuth's two-sum gives the error of the sum to nearest. */
