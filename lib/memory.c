@@ -31,6 +31,7 @@ struct gi_block {
     gi_mark serial;
     int transfers;
     bool pinned, spared;
+    bool has_one_file; /* of a file chunk */
 };
 
 /* Finding blocks */
@@ -240,8 +241,22 @@ void *gi_file_buffer(gpuimg_ctx *cx, size_t size)
         move_to(&cx->file_chunks, chunk);
         cx->file_chunk_used = 0;
     }
+    chunk->has_one_file = cx->file_chunk_used == 0 && size > chunk->size / 2;
     cx->file_chunk_used += size;
     return (char *)chunk->data + cx->file_chunk_used - size;
+}
+
+void gi_free_file_buffer(gpuimg_ctx *cx, const void *data)
+{
+    struct gi_block **found = tfind(&data, &cx->host.index, by_address);
+    struct gi_block *chunk = found && (*found)->list == &cx->file_chunks ? *found : NULL;
+    if (!chunk) {
+        gpuimg_free(cx, data);
+    } else if (chunk->has_one_file) {
+        if (chunk == cx->file_chunks.newest && chunk->older) /* whose free part is no longer known */
+            cx->file_chunk_used = chunk->older->size;
+        retire(cx, &cx->host, chunk);
+    }
 }
 
 bool gi_is_file_buffer(const gpuimg_ctx *cx, gpuimg_bytes bytes)

@@ -9,6 +9,7 @@
 #include "auto.h"
 #include "commit.h"
 #include "lookahead.h"
+#include "private/batching.h"
 #include "sequence.h"
 
 #include <stdlib.h>
@@ -137,8 +138,7 @@ static size_t bytes_to_process(const struct chain *chain, const struct gi_decodi
     return most + (size_t)MIN((double)forecast.scratch_a_pixel * last.width * last.height, 0x1p48);
 }
 
-/* Fails the item now if a sink's format cannot hold what it will become. Returns what encoding that adds to its charge.
- */
+/* Fails the item now if a sink's format cannot hold what it will become. Returns the most that encoding needs. */
 static struct charge check_results(struct worker *worker, struct task *task)
 {
     const struct sinks *sinks = &worker->engine->sinks;
@@ -152,7 +152,7 @@ static struct charge check_results(struct worker *worker, struct task *task)
         const bool is_large = size_of(job.image, false) > size_of(task->job.image, false) / 4;
         encoding.crosses_bus |= is_large && !gi_gpu_encodes(&job);
         if (job.format == GPUIMG_PNG && gi_gpu_encodes(&job) && task->item->device != GPUIMG_CPU)
-            encoding.bytes += 2 * size_of(job.image, false); /* its filtered rows, and room for their stream */
+            encoding.bytes = MAX(encoding.bytes, 3 * size_of(job.image, false)); /* pixels, filtered rows, stream */
         const bool is_plain_picture = job.image.count == 1 && job.image.type != GPUIMG_C64 && !sink->forecast.fft_plans;
         const int status = is_plain_picture ? gi_check_fits(worker->cx, job.format, &job.image) : GPUIMG_OK;
         if (status)
@@ -182,7 +182,7 @@ struct charge probe_task(struct worker *worker, struct task *task)
     const struct charge encoding = check_results(worker, task);
     const bool is_on_gpu = task->item->device != GPUIMG_CPU && task->job.suits_gpu;
     return (struct charge){
-        .bytes = task->item->status ? 0 : bytes_to_process(worker->engine->chain, &task->job) + encoding.bytes,
+        .bytes = task->item->status ? 0 : MAX(bytes_to_process(worker->engine->chain, &task->job), encoding.bytes),
         .is_decoded_on_gpu = is_on_gpu,
         .crosses_bus = !is_on_gpu || encoding.crosses_bus};
 }
@@ -270,7 +270,7 @@ struct flows decode_tasks(struct worker *worker, struct task *tasks, size_t coun
 void drop_file(struct worker *worker, struct task *task)
 {
     struct source_entry *entry = &task->item->entry;
-    gpuimg_free(worker->cx, task->job.file.data);
+    gi_free_file_buffer(worker->cx, task->job.file.data);
     task->job.file.data = NULL;
     if (entry->size >= LARGE_FILE && !task->item->status) {
         task->fetch.can_repeat = false;

@@ -34,17 +34,19 @@ static __device__ __forceinline__ int change_before(const Piece &piece)
 /* The block's strip. */
 struct StripBytes {
     const uint8_t *data;
+    uint8_t *stream; /* its picture's */
     int size;
     unsigned number;
     bool last;
 
-    __device__ StripBytes(const gi_png_batch &batch, const uint8_t *filtered)
+    __device__ explicit StripBytes(const gi_png_batch &batch)
     {
         const gi_png_picture &picture = picture_with<&gi_png_place::strip>(batch, blockIdx.x);
         number = (unsigned)(blockIdx.x - picture.start.strip);
         const size_t first = (size_t)number * GI_PNG_STRIP;
         const size_t rest = gi_png_filtered_size(&picture.image) - first;
-        data = filtered + picture.start.filtered + first;
+        data = picture.filtered + first;
+        stream = picture.stream;
         last = rest <= GI_PNG_STRIP;
         size = last ? (int)rest : GI_PNG_STRIP;
     }
@@ -57,12 +59,11 @@ struct StripBytes {
     }
 };
 
-static __global__ void __launch_bounds__(THREADS)
-    count_tokens(gi_png_batch batch, const uint8_t *filtered, Strip *strips)
+static __global__ void __launch_bounds__(THREADS) count_tokens(gi_png_batch batch, Strip *strips)
 {
     __shared__ unsigned counts[SYMBOLS];
     Strip &strip = strips[blockIdx.x];
-    const StripBytes bytes(batch, filtered);
+    const StripBytes bytes(batch);
     const Piece piece = bytes.own_piece();
     if (threadIdx.x < SYMBOLS)
         counts[threadIdx.x] = 0;
@@ -95,7 +96,7 @@ static __global__ void __launch_bounds__(WARP) place_strips(gi_png_batch batch, 
 {
     const gi_png_picture picture = batch.pictures[blockIdx.x];
     const size_t count = gi_png_strip_count(&picture.image), size = gi_png_filtered_size(&picture.image);
-    size_t end = 8 * (picture.start.stream + GI_ZLIB_HEADER);
+    size_t end = 8 * GI_ZLIB_HEADER;
     unsigned long long sum = 0, weighted_sum = 0;
     strips += picture.start.strip;
     for (size_t first = 0; first < count; first += WARP) {
@@ -113,39 +114,39 @@ static __global__ void __launch_bounds__(WARP) place_strips(gi_png_batch batch, 
     const uint32_t adler = adler_of(warp_total(sum), warp_total(weighted_sum), size);
     if (threadIdx.x == 0) {
         end /= 8;
-        batch.streams[picture.start.stream] = 0x78;     /* deflate, with a window of 32 KiB */
-        batch.streams[picture.start.stream + 1] = 0x01; /* the fastest kind */
+        picture.stream[0] = 0x78; /* deflate, with a window of 32 KiB */
+        picture.stream[1] = 0x01; /* the fastest kind */
         for (int k = 0; k < GI_ZLIB_TRAILER; k++)
-            batch.streams[end++] = (uint8_t)(adler >> (24 - 8 * k));
-        batch.stream_sizes[blockIdx.x] = end - picture.start.stream;
+            picture.stream[end++] = (uint8_t)(adler >> (24 - 8 * k));
+        batch.stream_sizes[blockIdx.x] = end;
     }
 }
 
-static __device__ __forceinline__ void store_piece(uint8_t *streams, const Strip &strip, const Piece &piece)
+static __device__ __forceinline__ void store_piece(uint8_t *stream, const Strip &strip, const Piece &piece)
 {
-    BitWriter out(streams, strip.start + 8 * (piece.first ? GI_PNG_STORED_HEADER + piece.first : 0));
+    BitWriter out(stream, strip.start + 8 * (piece.first ? GI_PNG_STORED_HEADER + piece.first : 0));
     if (!piece.first)
         out.put_stored_header(strip.last, strip.size);
     piece.each_byte([&](int byte, int) { out.put(byte, 8); });
     out.finish();
 }
 
-static __global__ void __launch_bounds__(THREADS)
-    write_strips(gi_png_batch batch, const uint8_t *filtered, const Strip *strips)
+static __global__ void __launch_bounds__(THREADS) write_strips(gi_png_batch batch, const Strip *strips)
 {
     __shared__ Code codes[SYMBOLS];
     __shared__ int bits_of_warps[WARP];
     const Strip &strip = strips[blockIdx.x];
-    const Piece piece = StripBytes(batch, filtered).own_piece();
+    const StripBytes bytes(batch);
+    const Piece piece = bytes.own_piece();
     if (strip.stored) {
         if (piece.size)
-            store_piece(batch.streams, strip, piece);
+            store_piece(bytes.stream, strip, piece);
         return;
     }
     if (threadIdx.x < SYMBOLS)
         codes[threadIdx.x] = strip.codes[threadIdx.x];
     if (threadIdx.x < HEADER_WORDS && strip.header_bits) {
-        BitWriter header(batch.streams, strip.start + 32 * threadIdx.x);
+        BitWriter header(bytes.stream, strip.start + 32 * threadIdx.x);
         if (const uint32_t word = strip.header[threadIdx.x])
             header.put(word, 32);
         header.finish();
@@ -157,7 +158,7 @@ static __global__ void __launch_bounds__(THREADS)
     piece.each_token(change, [&](Token token) { bits += codes[token.symbol].length + token.extra_bits; });
     const int earlier = combine_earlier(bits, bits_of_warps, [](int a, int b) { return a + b; });
 
-    BitWriter out(batch.streams, strip.start + strip.header_bits + earlier);
+    BitWriter out(bytes.stream, strip.start + strip.header_bits + earlier);
     piece.each_token(change, [&](Token token) { out.put(codes, token); });
     if (piece.ends_strip && strip.ends_block)
         out.put(codes, Token{END_OF_BLOCK});
@@ -169,14 +170,12 @@ static __global__ void __launch_bounds__(THREADS)
 int gi_png_streams_gpu(gpuimg_ctx *cx, const gi_png_batch *batch)
 {
     const size_t count = batch->end.strip;
-    uint8_t *filtered;
-    GI_TRY(allocate(cx, filtered, batch->end.filtered));
     auto *strips = static_cast<Strip *>(gi_cuda_zeros(cx, count * sizeof(Strip)));
     if (!strips)
         return cx->status;
-    GI_TRY(filter_png_rows(cx, *batch, filtered));
-    GI_TRY(launch(cx, count_tokens, {count, THREADS}, *batch, filtered, strips));
+    GI_TRY(filter_png_rows(cx, *batch));
+    GI_TRY(launch(cx, count_tokens, {count, THREADS}, *batch, strips));
     GI_TRY(design_png_codes(cx, strips, count));
     GI_TRY(launch(cx, place_strips, {batch->count, WARP}, *batch, strips));
-    return launch(cx, write_strips, {count, THREADS}, *batch, filtered, strips);
+    return launch(cx, write_strips, {count, THREADS}, *batch, strips);
 }

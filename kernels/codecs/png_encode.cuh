@@ -127,7 +127,7 @@ struct Strip {
     unsigned header_bits, coded_bits; /* the first is 0 if it goes on with the block of the strip before */
     bool stored, ends_block;
 
-    size_t start; /* in bits of the batch's streams */
+    size_t start; /* in bits of its picture's stream */
 };
 
 /* One thread's part of a strip. A repeat is a byte that equals the one before it in the strip. */
@@ -196,5 +196,6 @@ struct Piece {
     }
 };
 
-int filter_png_rows(gpuimg_ctx *cx, const gi_png_batch &batch, uint8_t *filtered);
+/* It also clears the streams. */
+int filter_png_rows(gpuimg_ctx *cx, const gi_png_batch &batch);
 int design_png_codes(gpuimg_ctx *cx, Strip *strips, size_t count);

@@ -4,7 +4,7 @@
 
 constexpr int THREADS = 128;
 
-static __global__ void __launch_bounds__(THREADS) filter_rows(gi_png_batch batch, uint8_t *__restrict__ filtered)
+static __global__ void __launch_bounds__(THREADS) filter_rows(gi_png_batch batch)
 {
     __shared__ unsigned long long totals[FILTERS];
     const gi_png_picture picture = picture_with<&gi_png_place::row>(batch, blockIdx.x);
@@ -19,6 +19,11 @@ static __global__ void __launch_bounds__(THREADS) filter_rows(gi_png_batch batch
     if (threadIdx.x < FILTERS)
         totals[threadIdx.x] = 0;
     __syncthreads();
+
+    const size_t chunks = gi_png_stream_bound(&picture.image) / sizeof(uint4),
+                 share = GI_DIV_UP(chunks, picture.image.height);
+    for (size_t i = y * share + threadIdx.x; i < GI_MIN((y + 1) * share, chunks); i += THREADS)
+        reinterpret_cast<uint4 *>(picture.stream)[i] = uint4{};
 
     unsigned costs[FILTERS] = {};
 #pragma unroll 4
@@ -37,7 +42,7 @@ static __global__ void __launch_bounds__(THREADS) filter_rows(gi_png_batch batch
     for (int filter = SUB; filter < FILTERS; filter++)
         best = totals[filter] < totals[best] ? filter : best;
 
-    uint8_t *out = filtered + picture.start.filtered + (size + (size_t)1) * y;
+    uint8_t *__restrict__ out = picture.filtered + (size + (size_t)1) * y;
     const int to_big_endian = gi_type_size(picture.image.type) - 1;
     if (threadIdx.x == 0)
         out[0] = (uint8_t)best;
@@ -46,7 +51,7 @@ static __global__ void __launch_bounds__(THREADS) filter_rows(gi_png_batch batch
         out[1 + (i ^ to_big_endian)] = around(i).residue(best);
 }
 
-int filter_png_rows(gpuimg_ctx *cx, const gi_png_batch &batch, uint8_t *filtered)
+int filter_png_rows(gpuimg_ctx *cx, const gi_png_batch &batch)
 {
-    return launch(cx, filter_rows, {batch.end.row, THREADS}, batch, filtered);
+    return launch(cx, filter_rows, {batch.end.row, THREADS}, batch);
 }

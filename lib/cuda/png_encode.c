@@ -74,19 +74,20 @@ static void finish_file(gpuimg_bytes file)
     }
 }
 
-/* Returns where the last picture ends. */
-static struct gi_png_place lay_out(const struct gi_encoding *jobs, size_t count, struct gi_png_picture *pictures)
+static int lay_out(gpuimg_ctx *cx, const struct gi_encoding *jobs, size_t count, struct gi_png_picture *pictures,
+                   struct gi_png_place *end)
 {
-    struct gi_png_place next = {0};
     for (size_t i = 0; i < count; i++) {
         const gpuimg_image *image = &jobs[i].image;
-        pictures[i] = (struct gi_png_picture){*image, next};
-        next.row += image->height;
-        next.strip += gi_png_strip_count(image);
-        next.filtered += GI_ROUND_UP(gi_png_filtered_size(image), GI_PNG_PIECE);
-        next.stream += GI_ROUND_UP(gi_png_stream_bound(image), GI_PNG_PIECE);
+        uint8_t *filtered = gi_alloc(cx, cx->device, GI_ROUND_UP(gi_png_filtered_size(image), GI_PNG_PIECE));
+        uint8_t *stream = filtered ? gi_alloc(cx, cx->device, gi_png_stream_bound(image)) : NULL;
+        if (!stream)
+            return cx->status;
+        pictures[i] = (struct gi_png_picture){*image, *end, filtered, stream};
+        end->row += image->height;
+        end->strip += gi_png_strip_count(image);
     }
-    return next;
+    return GPUIMG_OK;
 }
 
 int gi_encode_pngs_gpu(gpuimg_ctx *cx, struct gi_encoding *jobs, size_t count)
@@ -98,21 +99,15 @@ int gi_encode_pngs_gpu(gpuimg_ctx *cx, struct gi_encoding *jobs, size_t count)
     void *table = pictures ? gi_alloc(cx, cx->device, table_size) : NULL;
     if (!table)
         return cx->status;
-    struct gi_png_batch batch = {.pictures = table,
-                                 .count = count,
-                                 .end = lay_out(jobs, count, pictures),
-                                 .stream_sizes = (size_t *)(pictures + count)};
-    batch.streams = gi_cuda_zeros(cx, batch.end.stream);
-    if (!batch.streams)
-        return cx->status;
+    struct gi_png_batch batch = {.pictures = table, .count = count, .stream_sizes = (size_t *)(pictures + count)};
+    GI_TRY(lay_out(cx, jobs, count, pictures, &batch.end));
     GI_TRY(gi_cuda_copy_bytes(cx, table, pictures, table_size, false));
 
     /* Both waits follow a failure too, since what is queued uses host memory that is about to be reused. */
     int status = gi_png_streams_gpu(cx, &batch);
     GI_TRY(gi_cuda_wait(cx));
     for (size_t i = 0; i < count && !status; i++)
-        status =
-            start_file(cx, &jobs[i], (gpuimg_bytes){batch.streams + pictures[i].start.stream, batch.stream_sizes[i]});
+        status = start_file(cx, &jobs[i], (gpuimg_bytes){pictures[i].stream, batch.stream_sizes[i]});
     GI_TRY(gi_cuda_wait(cx));
     for (size_t i = 0; i < count && !status; i++)
         finish_file(jobs[i].file);

@@ -14,22 +14,22 @@ enum {
     GI_PNG_STORED_HEADER = 5,
 };
 
-/* The pictures of a call are laid end to end. */
+/* The rows and the strips of a call's pictures are numbered right through. */
 struct gi_png_place {
     size_t row, strip;
-    size_t filtered, stream; /* in bytes; multiples of GI_PNG_PIECE */
 };
 
+/* Its two blocks are about the size of the image, so those that decoding or a filter has freed serve again. */
 struct gi_png_picture {
     gpuimg_image image;
     struct gi_png_place start;
+    uint8_t *filtered, *stream;
 };
 
 struct gi_png_batch {
     const struct gi_png_picture *pictures; /* on the GPU */
     size_t count;
     struct gi_png_place end;
-    uint8_t *streams;     /* on the GPU, and zeros at first */
     size_t *stream_sizes; /* in the mailbox */
 };
 
@@ -44,11 +44,11 @@ GI_INLINE size_t gi_png_strip_count(const gpuimg_image *image)
     return GI_DIV_UP(gi_png_filtered_size(image), GI_PNG_STRIP);
 }
 
-/* A strip that coding would not shrink is stored. */
+/* In whole pieces. A strip that coding would not shrink is stored. */
 GI_INLINE size_t gi_png_stream_bound(const gpuimg_image *image)
 {
-    return GI_ZLIB_HEADER + gi_png_filtered_size(image) + gi_png_strip_count(image) * GI_PNG_STORED_HEADER +
-           GI_ZLIB_TRAILER;
+    const size_t strips = gi_png_filtered_size(image) + gi_png_strip_count(image) * GI_PNG_STORED_HEADER;
+    return GI_ROUND_UP(GI_ZLIB_HEADER + strips + GI_ZLIB_TRAILER, GI_PNG_PIECE);
 }
 
 /* Queues the work that fills the streams and their sizes. */

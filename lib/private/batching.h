@@ -8,6 +8,8 @@
  * after another are mostly adjacent, at multiples of 64 bytes, so that many cross the bus in one copy. gpuimg_free may
  * be called on one, but only gpuimg_reset is sure to release it. */
 void *gi_file_buffer(gpuimg_ctx *cx, size_t size);
+/* As gpuimg_free, for a whole buffer. A large one that has its pinned pages to itself is released at once. */
+void gi_free_file_buffer(gpuimg_ctx *cx, const void *data);
 /* Whether all of the bytes lie in one stretch of that pinned memory. */
 bool gi_is_file_buffer(const gpuimg_ctx *cx, gpuimg_bytes bytes);
 
