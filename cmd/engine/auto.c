@@ -25,7 +25,7 @@ static const struct {
     double one_queue_factor, one_queue_stage_share;
     double unknown_file; /* on one queue, for one that is no picture, such as keypoints to be matched */
 } gpu = {
-    .start_up = 0.3,
+    .start_up = 0.25,
     .margin = 1.1,
     .sample = 0.002e-9,
     .file_byte = 0.02e-9,
@@ -42,6 +42,8 @@ static const struct {
     .one_queue_stage_share = 0.01,
     .unknown_file = 1e-3,
 };
+
+static const double core_seconds_a_picture = 0.4e-3; /* however small it is */
 
 enum { FILES_SAMPLED = 16, LONGEST_HEADER = 1 << 20, FRAME_SAMPLES = 1920 * 1080 * 3 };
 
@@ -107,7 +109,7 @@ static double decoding_on_gpu(const struct gi_decoding *file, size_t files)
 static struct price price_of(const struct sinks *sinks, const struct gi_decoding *file, size_t files)
 {
     const double samples = samples_of(&file->image);
-    struct price price = {.on_gpu = samples * gpu.sample + gpu.image};
+    struct price price = {.stages = core_seconds_a_picture, .on_gpu = samples * gpu.sample + gpu.image};
     if (file->suits_gpu) {
         price.codecs = file->core_seconds;
         price.on_gpu += decoding_on_gpu(file, files);
@@ -208,6 +210,8 @@ struct survey survey_inputs(gpuimg_ctx *cx, const struct sinks *sinks)
         const double like_it = files_like_it * (double)pictures;
         const struct price price = price_of(sinks, &job, inputs->count * pictures);
         survey.saving += like_it * saving_at(price, sinks->chain, inputs->count * pictures);
+        /* A core's first file also pays for fresh pages, and the others wait for its last: about a file's time. */
+        survey.saving += forecast_chain(sinks->chain).keeps_frames ? 0 : price.codecs / (double)sampled;
         survey.on_one_queue +=
             like_it * (price.on_gpu * gpu.one_queue_factor + price.stages * gpu.one_queue_stage_share);
     }

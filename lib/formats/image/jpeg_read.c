@@ -189,10 +189,10 @@ static int read_in_strips(struct reader *reader, int orientation, const gpuimg_i
     return GPUIMG_OK;
 }
 
-/* Fitted to photographs, scans and flat pictures of 0.2 to 12 megapixels, which it meets within a fifth. */
+/* Fitted to photographs, scans and flat pictures of 2 to 48 megapixels, on 16 busy Xeon cores, within a fifth. */
 static void price_decoding(const struct jpeg_decompress_struct *jpeg, struct gi_decoding *job)
 {
-    static const double a_sample = 0.38e-9, a_byte = 11e-9, progressive_factor = 3.1;
+    static const double a_sample = 0.38e-9, a_byte = 16e-9, progressive_factor = 3.1;
     const double samples =
         (double)jpeg->image_width * jpeg->image_height * jpeg->num_components / GI_MAX(job->draft.factor, 1);
     struct gi_jpeg_frame frame;
