@@ -65,7 +65,7 @@ static void forecast(const void *params, struct forecast *ahead)
 static void reshape(const void *params, gpuimg_image *shape)
 {
     const struct warp_options *all = params;
-    struct gi_placement placement = {.size = all->warp.base.size};
+    struct gi_warp_placement placement = {.size = all->warp.base.size};
     if (all->warp.fits_result && (all->homographies.first || !gi_place_warp(&all->warp, shape, &placement)))
         return;
     shape->width = placement.size.width ? placement.size.width : shape->width;
@@ -84,7 +84,7 @@ static int process(gpuimg_ctx *cx, const void *params, struct flow *flow)
 
 static void locate(UNUSED const void *params, const struct flow *flow, double matrix[9])
 {
-    const struct gi_placement *placement = flow->finding;
+    const struct gi_warp_placement *placement = flow->finding;
     memcpy(matrix, placement->forwards.h, sizeof placement->forwards.h);
 }
 
@@ -100,7 +100,7 @@ const struct command warp_command = {
     .params_size = sizeof(struct warp_options),
     .defaults = defaults,
     .flags = EXACT,
-    .finding_size = sizeof(struct gi_placement),
+    .finding_size = sizeof(struct gi_warp_placement),
     .take_settings = take_settings,
     .check = check,
     .forecast = forecast,

@@ -63,7 +63,6 @@ struct gi_format {
 
 /* NULL if there is none. The ids count up from 1, so a loop over them ends at the first NULL. */
 const struct gi_format *gi_format(gpuimg_format id);
-const struct gi_format *gi_format_named(const char *name);
 /* The extension has no dot, and is in either case. */
 const struct gi_format *gi_format_with_extension(const char *extension);
 /* By the signature at the start of a file. */

@@ -3,6 +3,7 @@
 #define GI_PRIVATE_HOMOGRAPHY_H
 
 #include "pixel.h"
+#include "position.h"
 
 #include <float.h>
 
@@ -44,13 +45,31 @@ GI_INLINE struct gi_homography gi_then(struct gi_homography first, struct gi_hom
     return both;
 }
 
-/* The same with 1 for its last entry, if that is not 0. */
-GI_INLINE struct gi_homography gi_normalised(struct gi_homography transform)
+/* The third coordinate of where `h` takes a position, by which the other two are divided. */
+GI_INLINE double gi_depth(const double h[9], struct gi_position p)
 {
-    const double last = transform.h[GI_HOMOGRAPHY_ENTRIES - 1];
+    return h[6] * p.x + h[7] * p.y + h[8];
+}
+
+GI_INLINE struct gi_position gi_project(const double h[9], struct gi_position p)
+{
+    double scale = 1 / gi_depth(h, p);
+    const struct gi_position to = {(h[0] * p.x + h[1] * p.y + h[2]) * scale, (h[3] * p.x + h[4] * p.y + h[5]) * scale};
+    return to;
+}
+
+/* Unless that entry is 0. */
+GI_INLINE void gi_scale_last_to_one(double h[9])
+{
+    const double last = h[GI_HOMOGRAPHY_ENTRIES - 1];
     GI_UNROLL
     for (int i = 0; i < GI_HOMOGRAPHY_ENTRIES; i++)
-        transform.h[i] /= last != 0 ? last : 1;
+        h[i] /= last != 0 ? last : 1;
+}
+
+GI_INLINE struct gi_homography gi_normalised(struct gi_homography transform)
+{
+    gi_scale_last_to_one(transform.h);
     return transform;
 }
 

@@ -12,15 +12,15 @@ struct gi_warp_params {
 };
 
 /* What becomes of one input. */
-struct gi_placement {
+struct gi_warp_placement {
     struct gi_homography forwards;
     gpuimg_size size;
 };
 
 int gi_warp_check(gpuimg_ctx *cx, const struct gi_warp_params *params);
 /* For parameters that have been checked. False if no size holds the result. */
-bool gi_place_warp(const struct gi_warp_params *params, const gpuimg_image *in, struct gi_placement *placement);
+bool gi_place_warp(const struct gi_warp_params *params, const gpuimg_image *in, struct gi_warp_placement *placement);
 int gi_warp_and_place(gpuimg_ctx *cx, const struct gi_warp_params *params, const gpuimg_image *in, gpuimg_image *out,
-                      struct gi_placement *placement);
+                      struct gi_warp_placement *placement);
 
 #endif

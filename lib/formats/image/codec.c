@@ -24,14 +24,6 @@ const char *gpuimg_format_name(gpuimg_format format)
     return gi_format(format) ? gi_format(format)->name : "unknown";
 }
 
-const struct gi_format *gi_format_named(const char *name)
-{
-    for (gpuimg_format id = 1; gi_format(id); id++)
-        if (!strcmp(name, gi_format(id)->name))
-            return gi_format(id);
-    return NULL;
-}
-
 const struct gi_format *gi_format_with_extension(const char *extension)
 {
     for (gpuimg_format id = 1; gi_format(id); id++)

@@ -17,20 +17,19 @@ static struct gi_homography turn_by(double degrees)
 }
 
 /* Gives it the least size that holds the input's outer edges, and centres them. False if no size does. */
-static bool fit_result(struct gi_placement *placement, const gpuimg_image *in)
+static bool fit_result(struct gi_warp_placement *placement, const gpuimg_image *in)
 {
     static const double rounding = 1e-6; /* of a pixel */
     double low[] = {INFINITY, INFINITY}, high[] = {-INFINITY, -INFINITY};
     int in_front = 0, sides[2];
     for (int corner = 0; corner < 4; corner++) {
-        const double *h = placement->forwards.h;
-        const double x = (corner & 1 ? in->width : 0) - 0.5, y = (corner & 2 ? in->height : 0) - 0.5;
-        const double depth = h[6] * x + h[7] * y + h[8];
+        const struct gi_position from = {(corner & 1 ? in->width : 0) - 0.5, (corner & 2 ? in->height : 0) - 0.5};
+        const struct gi_position to = gi_project(placement->forwards.h, from);
+        const double depth = gi_depth(placement->forwards.h, from), position[] = {to.x, to.y};
         in_front += (depth > 0) - (depth < 0);
-        for (int axis = 0; axis < 2; axis++, h += 3) {
-            const double position = (h[0] * x + h[1] * y + h[2]) / depth;
-            low[axis] = fmin(low[axis], position);
-            high[axis] = fmax(high[axis], position);
+        for (int axis = 0; axis < 2; axis++) {
+            low[axis] = fmin(low[axis], position[axis]);
+            high[axis] = fmax(high[axis], position[axis]);
         }
     }
     for (int axis = 0; axis < 2; axis++)
@@ -41,7 +40,7 @@ static bool fit_result(struct gi_placement *placement, const gpuimg_image *in)
     return in_front == 4 || in_front == -4;
 }
 
-bool gi_place_warp(const struct gi_warp_params *params, const gpuimg_image *in, struct gi_placement *placement)
+bool gi_place_warp(const struct gi_warp_params *params, const gpuimg_image *in, struct gi_warp_placement *placement)
 {
     const gpuimg_warp_params *warp = &params->base;
     const gpuimg_size size = {warp->size.width ? warp->size.width : in->width,
@@ -56,12 +55,12 @@ bool gi_place_warp(const struct gi_warp_params *params, const gpuimg_image *in, 
         forwards = gi_then(forwards, turn_by(warp->inverse ? -params->degrees : params->degrees));
         forwards = gi_then(forwards, gi_shifting((size.width - 1) / 2.0, (size.height - 1) / 2.0));
     }
-    *placement = (struct gi_placement){forwards, size};
+    *placement = (struct gi_warp_placement){forwards, size};
     return !params->fits_result || fit_result(placement, in);
 }
 
 /* The plain warp that does the same, for as long as `placement` lasts. */
-static gpuimg_warp_params as_placed(gpuimg_warp_params warp, const struct gi_placement *placement)
+static gpuimg_warp_params as_placed(gpuimg_warp_params warp, const struct gi_warp_placement *placement)
 {
     warp.shift = (gpuimg_numbers){0};
     warp.matrix = (gpuimg_numbers){placement->forwards.h, GI_HOMOGRAPHY_ENTRIES};
@@ -75,13 +74,13 @@ int gi_warp_check(gpuimg_ctx *cx, const struct gi_warp_params *params)
     const bool turns = !isnan(params->degrees);
     if (turns == (params->base.shift.count || params->base.matrix.count))
         return gi_fail(cx, GPUIMG_USAGE, "give either a shift or a homography, or else an angle");
-    const struct gi_placement any = {gi_shifting(0, 0), params->base.size};
+    const struct gi_warp_placement any = {gi_shifting(0, 0), params->base.size};
     const gpuimg_warp_params plain = turns ? as_placed(params->base, &any) : params->base;
     return gpuimg_warp_check(cx, &plain);
 }
 
 int gi_warp_and_place(gpuimg_ctx *cx, const struct gi_warp_params *params, const gpuimg_image *in, gpuimg_image *out,
-                      struct gi_placement *placement)
+                      struct gi_warp_placement *placement)
 {
     GI_TRY(gi_warp_check(cx, params));
     if (!gi_place_warp(params, in, placement))

@@ -1,35 +1,18 @@
-/* Homographies: 3 by 3 matrices, row after row, that take (x, y, 1) to a multiple of (u, v, 1). */
+/* Fitting a homography to matches. */
 #ifndef GI_HOMOGRAPHY_H
 #define GI_HOMOGRAPHY_H
 
 #include "image.h"
-#include "position.h"
+#include "private/homography.h"
 
 /* Where a match lies in the query and in the train. */
 struct gi_link {
     struct gi_position from, to;
 };
 
-GI_INLINE double gi_depth(const double h[9], struct gi_position p)
-{
-    return h[6] * p.x + h[7] * p.y + h[8];
-}
-
-GI_INLINE struct gi_position gi_project(const double h[9], struct gi_position p)
-{
-    double scale = 1 / gi_depth(h, p);
-    return (struct gi_position){(h[0] * p.x + h[1] * p.y + h[2]) * scale, (h[3] * p.x + h[4] * p.y + h[5]) * scale};
-}
-
 GI_INLINE double gi_squared_distance(struct gi_position a, struct gi_position b)
 {
     return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
-}
-
-GI_INLINE void gi_scale_last_to_one(double h[9])
-{
-    for (int i = 0; i < 9; i++)
-        h[i] /= h[8];
 }
 
 /* The corners of the set's image, clockwise, or of the box around its points where the size is not known. */
