@@ -155,8 +155,9 @@ static int fit_all(struct work *work)
 /* The picture as the detector saw it. */
 static int load_picture(struct work *work, const struct set *set, gpuimg_image *picture)
 {
-    struct gi_decoding job = {.file = set->file,
-                              .ignores_orientation = work->worker->engine->chain->settings.ignores_orientation};
+    const struct settings *settings = &work->worker->engine->chain->settings;
+    struct gi_decoding job = {
+        .file = set->file, .ignores_orientation = settings->ignores_orientation, .keeps_indices = settings->are_labels};
     int status = job.file.size ? GPUIMG_OK : read_path(work->cx, set->path, PICTURE_OR_KEYPOINTS, &job.file);
     if (status || (status = gi_decode(work->cx, &job, 1))) {
         if (status != GPUIMG_DEVICE)

@@ -18,6 +18,12 @@ assert palette("large.png") == palette("mask.png") != b""'
     in_numpy 'equal(load("padded.npy"), np.pad(load("indices.npy"), [(15, 15), (0, 0), (0, 0)], constant_values=255))'
 }
 
+@test "match -P draws on the indices that its stages were given" {
+    make_mask mask.png
+    gpuimg convert -X -T otsu mask.png mask.png : match -P drawn.png -o matches.txt
+    [[ $(gpuimg info drawn.png) == "180 60 3 u8"* ]]
+}
+
 @test "images of one shape become one NPY of four axes, and another shape is named" {
     in_numpy 'for n in range(5): np.save(f"{n}.npy", np.random.default_rng(n).normal(size=(7, 9, 3)).astype("f4"))'
     gpuimg convert -j 3 [0-4].npy -o all.npy
