@@ -62,9 +62,10 @@ static void free_products(struct item *item)
     item->product_count = item->delivered_count = 0;
 }
 
+/* One that has been delivered is written, copied, or held by its worker, who will free it. */
 void drop_products(struct item *item, gpuimg_ctx *cx)
 {
-    for (size_t i = 0; i < item->product_count; i++)
+    for (size_t i = item->delivered_count; i < item->product_count; i++)
         gpuimg_free(cx, item->products[i].content.data);
     free_products(item);
 }
