@@ -48,7 +48,8 @@ static void claim_before_yielding(struct sinks *sinks, const struct stem *stems,
     for (size_t i = 0; i < count; i++)
         if (!yields_its_output(stems[i].input->path))
             firm[firm_count++] = *stems[i].input;
-    for (struct sink *sink = sinks->list; firm_count < count && sink < sinks->list + sinks->count; sink++)
+    const bool has_both = firm_count > 0 && firm_count < count;
+    for (struct sink *sink = sinks->list; has_both && sink < sinks->list + sinks->count; sink++)
         if (names_its_products(sink))
             claim_by_name(sink, &(struct inputs){.list = firm, .count = firm_count});
     free(firm);
