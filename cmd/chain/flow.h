@@ -22,8 +22,8 @@ struct value {
         gpuimg_keypoints keypoints; /* likewise */
         char *text;                 /* from malloc */
     };
-    size_t shrunk_count; /* of the keypoints of match's query: the last so many were found in a shrunk copy */
-    size_t record_size;  /* where the text is a record for a summary, and no string */
+    size_t copy_count;  /* of the keypoints of match's query: the last so many were found in copies of it */
+    size_t record_size; /* where the text is a record for a summary, and no string */
 };
 
 static inline bool same_shape(const gpuimg_image *a, const gpuimg_image *b)

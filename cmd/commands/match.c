@@ -1,17 +1,16 @@
 /* The options of match, and the stage that finds an image's features. matching/ runs the rest. */
 #include "match.h"
 #include "jobs.h"
+#include "match_copies.h"
 #include "private/homography_fit.h"
 
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
 #define PARAM(name) MEMBER(struct match_options, name)
 #define TEST(name) .offset = offsetof(struct match_options, tests.name), .member = #name
 
 enum { ORB_FEATURES = 2000, MIN_POINTS = 8 };
-enum { SHRINKING = 3, SHRUNK_ORB_LEVELS = 10, LEAST_SHRUNK_SIDE = 80 };
 
 static const char *const norm_names[] = {"l2", "l1", "hamming", "hamming2", NULL};
 static const char *const detector_names[] = {"orb", "surf", "sift", NULL};
@@ -70,7 +69,7 @@ static void forecast(const void *params, struct forecast *ahead)
         ahead->core_ms += detector == SURF ? 250 : 30;
 }
 
-static gpuimg_orb_params usual_orb(void)
+gpuimg_orb_params usual_orb(void)
 {
     gpuimg_orb_params orb = gpuimg_orb_defaults();
     orb.max_count = ORB_FEATURES;
@@ -91,69 +90,14 @@ static void find_features(gpuimg_ctx *cx, const void *params, UNUSED const struc
                                        : gpuimg_sift(cx, &sift, &job->in, &job->keypoints);
 }
 
-/* ORB and SURF look at few sizes, so a query that is several times smaller in a train has no features in common with
- * it. SIFT looks at all. */
-static bool needs_shrunk_copy(const struct match_options *match, const struct flow *flow)
-{
-    const gpuimg_image *image = &flow->in.image;
-    return flow->origin.number == 0 && match->fits && !match->all_pairs && match->detector != SIFT &&
-           image->width >= SHRINKING * LEAST_SHRUNK_SIDE && image->height >= SHRINKING * LEAST_SHRUNK_SIDE;
-}
-
-/* Their positions and sizes are those in the image itself. */
-static int find_shrunk_features(gpuimg_ctx *cx, enum detector detector, const gpuimg_image *image,
-                                gpuimg_keypoints *found)
-{
-    gpuimg_convert_params shrink = gpuimg_convert_defaults();
-    shrink.grey = true;
-    shrink.size = (gpuimg_size){image->width / SHRINKING, image->height / SHRINKING};
-    shrink.crop = (gpuimg_rect){0, 0, shrink.size.width * SHRINKING, shrink.size.height * SHRINKING};
-    gpuimg_orb_params orb = usual_orb();
-    orb.levels = SHRUNK_ORB_LEVELS;
-    const gpuimg_surf_params surf = gpuimg_surf_defaults();
-    gpuimg_image copy;
-    int status = gpuimg_convert(cx, &shrink, image, &copy);
-    if (status ||
-        (status = detector == SURF ? gpuimg_surf(cx, &surf, &copy, found) : gpuimg_orb(cx, &orb, &copy, found)))
-        return status;
-    gpuimg_free(cx, copy.data);
-    for (gpuimg_keypoint *point = found->points; point < found->points + found->count; point++) {
-        point->x = (point->x + 0.5F) * SHRINKING - 0.5F;
-        point->y = (point->y + 0.5F) * SHRINKING - 0.5F;
-        point->size *= SHRINKING;
-    }
-    return GPUIMG_OK;
-}
-
-static int add_shrunk_features(gpuimg_ctx *cx, enum detector detector, struct flow *flow)
-{
-    const gpuimg_keypoints own = flow->out.keypoints;
-    gpuimg_keypoints more, *both = &flow->out.keypoints;
-    const int status = find_shrunk_features(cx, detector, &flow->in.image, &more);
-    if (status)
-        return status;
-    const size_t row = gpuimg_type_size(own.descriptor_type) * (size_t)own.descriptor_length;
-    gpuimg_keypoint *points = gpuimg_malloc(cx, (own.count + more.count) * (sizeof *points + row));
-    if (!points)
-        return GPUIMG_NOMEM;
-    both->points = points;
-    both->count += flow->out.shrunk_count = more.count;
-    both->descriptors = points + both->count;
-    memcpy(mempcpy(points, own.points, own.count * sizeof *points), more.points, more.count * sizeof *points);
-    memcpy(mempcpy(both->descriptors, own.descriptors, own.count * row), more.descriptors, more.count * row);
-    gpuimg_free(cx, own.points);
-    gpuimg_free(cx, more.points);
-    return GPUIMG_OK;
-}
-
 static int process_many(gpuimg_ctx *cx, const void *params, struct flow *flows, size_t count)
 {
     const struct match_options *match = params;
     for (size_t i = 0; i < count; i++)
         flows[i].out.kind = VALUE_KEYPOINTS;
     int status = process_as_jobs(cx, find_features, params, flows, count);
-    if (!status && needs_shrunk_copy(match, flows)) /* the query comes first in its group */
-        status = add_shrunk_features(cx, match->detector, flows);
+    if (!status && match->fits && !match->all_pairs && flows->origin.number == 0) /* the query leads its group */
+        status = add_features_of_copies(cx, match->detector, flows);
     return status;
 }
 

@@ -16,4 +16,7 @@ struct match_options {
     int window;   /* how far apart in order a pair may be */
 };
 
+/* What match looks for in an image by default. */
+gpuimg_orb_params usual_orb(void);
+
 #endif

@@ -1,5 +1,6 @@
 #include "matcher.h"
 
+#include "../commands/match_copies.h"
 #include "../engine/products.h"
 #include "../engine/stages.h"
 #include "../read.h"
@@ -101,21 +102,21 @@ int64_t sample_portion(const struct matcher *matcher, gpuimg_ctx *cx, const stru
 
 /* Fitting */
 
-static int fit_job(const struct work *work, size_t job, gpuimg_pairs *matches, gpuimg_homography *fit)
+static int fit_job(struct work *work, size_t job, const struct gi_linear_map *tilts, gpuimg_pairs *matches)
 {
     const struct matcher *matcher = work->matcher;
-    const struct gi_fit_params params = {matcher->options.min_points, matcher->options.reach};
+    const struct gi_fit_params params = {matcher->options.min_points, matcher->options.reach, tilts};
     return gi_fit_homography(work->cx, &params, &matcher->keypoints[work->portion->query],
-                             &matcher->keypoints[work->trains[job]], matches, fit);
+                             &matcher->keypoints[work->trains[job]], matches, &work->fits[job]);
 }
 
-/* The trains without a fit get a second try, with the features of the query's shrunk copy. */
-static int fit_shrunk_query(struct work *work)
+/* The trains without a fit get a second try, with the features of the query's altered copies. */
+static int fit_query_copies(struct work *work)
 {
     const struct matcher *matcher = work->matcher;
     const struct set *set = &matcher->sets[work->portion->query];
     const int own_count = set->descriptors.height;
-    const gpuimg_image query = view_of(set->descriptors, (struct rows){own_count, (int)set->shrunk_count, 1});
+    const gpuimg_image query = view_of(set->descriptors, (struct rows){own_count, (int)set->copy_count, 1});
     gpuimg_matching tries[MAX_PAIRS];
     size_t jobs[MAX_PAIRS], count = 0;
     for (size_t job = 0; job < work->job_count; job++) {
@@ -129,7 +130,7 @@ static int fit_shrunk_query(struct work *work)
         gpuimg_pairs matches = tries[i].found;
         for (size_t k = 0; k < matches.count; k++)
             matches.pairs[k].query += own_count;
-        status = fit_job(work, jobs[i], &matches, &work->fits[jobs[i]]);
+        status = fit_job(work, jobs[i], tilts_of_copies(matcher->options.detector), &matches);
         if (work->fits[jobs[i]].found) {
             work->counts_before_fit[jobs[i]] = tries[i].found.count;
             work->jobs[jobs[i]].found = matches;
@@ -144,10 +145,10 @@ static int fit_all(struct work *work)
     int status = GPUIMG_OK;
     for (size_t job = 0; !status && job < work->job_count; job++) {
         work->counts_before_fit[job] = work->jobs[job].found.count;
-        status = fit_job(work, job, &work->jobs[job].found, &work->fits[job]);
+        status = fit_job(work, job, NULL, &work->jobs[job].found);
     }
-    const bool has_second_try = matcher->sets[work->portion->query].shrunk_count && !matcher->masks;
-    return !status && has_second_try ? fit_shrunk_query(work) : status;
+    const bool has_second_try = matcher->sets[work->portion->query].copy_count && !matcher->masks;
+    return !status && has_second_try ? fit_query_copies(work) : status;
 }
 
 /* Drawing */

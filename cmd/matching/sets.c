@@ -60,7 +60,7 @@ static bool move_set(struct set *set, gpuimg_type type)
 {
     const gpuimg_image given = set->descriptors;
     const size_t row_size = gpuimg_type_size(type) * (size_t)given.width, stride = roundup(row_size, ALIGNMENT);
-    const size_t rows = (size_t)given.height + set->shrunk_count;
+    const size_t rows = (size_t)given.height + set->copy_count;
     const size_t points_size = set->keypoints.count * sizeof(gpuimg_keypoint);
     void *memory;
     if (posix_memalign(&memory, ALIGNMENT, rows * stride + points_size + set->file.size + 1))
@@ -86,7 +86,7 @@ static bool move_set(struct set *set, gpuimg_type type)
 static bool keep_set(struct set *set, const struct flow *flow, gpuimg_bytes file, bool may_be_bytes)
 {
     const struct value *value = &flow->in;
-    *set = (struct set){.is_usable = true, .shrunk_count = value->shrunk_count, .file = file};
+    *set = (struct set){.is_usable = true, .copy_count = value->copy_count, .file = file};
     set->descriptors = value->kind == VALUE_KEYPOINTS ? descriptors_of(&value->keypoints) : value->image;
     if (value->kind == VALUE_KEYPOINTS) {
         set->format = flow->origin.format;
@@ -96,7 +96,7 @@ static bool keep_set(struct set *set, const struct flow *flow, gpuimg_bytes file
     }
     set->is_narrowed =
         may_be_bytes && set->descriptors.width <= LONGEST_NARROWED && holds_whole_bytes(&set->descriptors);
-    set->descriptors.height -= (int)set->shrunk_count;
+    set->descriptors.height -= (int)set->copy_count;
     return move_set(set, set->is_narrowed ? GPUIMG_U8 : set->descriptors.type);
 }
 
@@ -142,7 +142,7 @@ static void keep_features(const struct flow *flow, const struct task *task)
         fail_item(item, GPUIMG_NOMEM, strerror(ENOMEM));
     else
         item->payload = duplicate(&set, sizeof set);
-    if (item->payload && !set.descriptors.height && !set.shrunk_count)
+    if (item->payload && !set.descriptors.height && !set.copy_count)
         add_note(flow->notes, "has no keypoints, so nothing can match it");
 }
 

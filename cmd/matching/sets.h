@@ -9,8 +9,8 @@ struct set {
     const char *path, *name; /* as its entry had them */
     char *printed;           /* the path, escaped */
     bool is_usable;
-    bool is_narrowed;    /* its descriptors were given as f32, and are held as u8 */
-    size_t shrunk_count; /* more keypoints and descriptors, from a shrunk copy of the query, follow its own */
+    bool is_narrowed;  /* its descriptors were given as f32, and are held as u8 */
+    size_t copy_count; /* more keypoints and descriptors, from altered copies of the query, follow its own */
     gpuimg_image descriptors;
     gpuimg_keypoints keypoints; /* without their descriptors; `points` is NULL for a bare matrix */
     gpuimg_format format;       /* of a picture; else 0 */

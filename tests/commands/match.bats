@@ -168,6 +168,25 @@ assert got[8] == 1 and np.abs(a / a[2] - b / b[2]).max() < 1.5, got'
     gpuimg match -s -H query.kp pile.kp part.kp | cut -f 1,2 | cmp - <(printf '0\t60\n20\t60\n')
 }
 
+@test "-H finds a repeat of a texture, though each match takes one at random" {
+    in_numpy 'random = np.random.RandomState(3)
+tile, descriptors = random.uniform(0, 100, (40, 2)), random.randint(0, 256, (40, 32))
+def save(name, side, turn, zoom):
+    at = (tile + 100 * np.mgrid[:side, :side].reshape(2, -1).T[:, None]).reshape(-1, 2) @ [1, 1j]
+    at, n = at * zoom * np.exp(1j * np.radians(turn)) + random.normal(0, 0.3, (len(at), 2)) @ [1, 1j], len(at)
+    bits = np.tile(descriptors, (side * side, 1)) ^ random.randint(0, 2, (n, 32))
+    np.savetxt(name, np.c_[at.real, at.imag, np.tile([10 * zoom, turn, 1, 0, 0], (n, 1)), bits], "%.9g",
+               header="gpuimg keypoints 1\ndetector=orb descriptor=u8x32 width=600 height=600")
+save("query.kp", 6, 0, 1)
+for turn in 10, 100, 250:
+    save(f"train-{turn}.kp", 5, turn, 0.8)'
+    gpuimg match -H query.kp train-{10,100,250}.kp | homographies >fits.txt
+    in_numpy 'for h, turn in zip(np.loadtxt("fits.txt")[:, 1:], np.radians([10, 100, 250])):
+    near(h[[0, 1, 3, 4]], 0.8 * np.array([np.cos(turn), -np.sin(turn), np.sin(turn), np.cos(turn)]), 0.02)
+    shift = (h[2] + 1j * h[5]) / (0.8 * np.exp(1j * turn))
+    near(abs(shift - np.round(shift, -2)), 0, 3)'
+}
+
 @test "a fit that mirrors or folds the query, or has under -i train points, is none" {
     moved mirrored -1,0,400,0,1,0,0,0,1
     moved folded 1,0,0,0,1,0,-0.0013,-0.0013,1

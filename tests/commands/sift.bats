@@ -50,3 +50,20 @@ near(np.median(a[query, :2] - b[train, :2], 0), [16, 8], 0.01)'
         in_numpy 'near(np.array(open("fits.txt").readline().split()[3:], float)[[0, 4]], [0.25, 0.25], 0.02)'
     done
 }
+
+@test "match -H finds a picture that is seen from far aside, with keypoints that are numbered after its own" {
+    local own
+    gpuimg filter gaussian -w 5 "$DATA/photo.jpg" : warp -m 0.55,0.36,10,0.25,0.52,10,0,0,1 -s 520x370 -o aside.png
+    gpuimg sift "$DATA/photo.jpg" -o own.txt
+    own=$(rows -c own.txt)
+    gpuimg match -H -d sift -t 0.8 own.txt aside.png | grep -x '# homography 0 none'
+    gpuimg match -H -d sift -t 0.8 "$DATA/photo.jpg" aside.png "$DATA/scenes/chessboard.png" >result.txt
+    grep -x '# homography 1 none' result.txt
+    in_numpy 'truth = np.array([[0.55, 0.36, 10], [0.25, 0.52, 10], [0, 0, 1]])
+h = np.reshape([line.split()[3:] for line in open("result.txt") if line.startswith("# homography 0")], (3, 3))
+corners = np.array([[0, 639, 639, 0], [0, 0, 359, 359], [1, 1, 1, 1]])
+got, found = h.astype(float) @ corners, np.loadtxt("result.txt")
+near(got / got[2], truth @ corners, 2)
+near(found[:, 4:6] @ truth[:2, :2].T + 10, found[:, 6:], 4)
+assert len(found) > 30 and found[:, 0].min() >= int(args[0])' "$own"
+}

@@ -1,6 +1,7 @@
 /* A homography from matches: a search, and then a test of its result. The fit takes only correctly rounded arithmetic,
  * so every machine gives the same bytes. */
 #include "homography_problem.h"
+#include "ops/features/angle.h"
 #include "private/homography_fit.h"
 
 #include <stdlib.h>
@@ -28,6 +29,23 @@ static struct gi_link link_of(const gpuimg_keypoints *query, const gpuimg_keypoi
     return (struct gi_link){{from->x, from->y}, {to->x, to->y}};
 }
 
+static struct gi_linear_map tilt_of(const struct gi_fit_problem *p, const gpuimg_keypoint *from)
+{
+    return p->tilts ? p->tilts[from->octave] : (struct gi_linear_map){1, 0, 0, 1};
+}
+
+/* Keypoints with no angle are taken to be upright. */
+static struct gi_linear_map map_between(const gpuimg_keypoint *from, const gpuimg_keypoint *to,
+                                        struct gi_linear_map tilt)
+{
+    const float degrees = to->angle - from->angle, zoom = from->size > 0 && to->size > 0 ? to->size / from->size : NAN;
+    const bool has_turn = from->angle >= 0 && to->angle >= 0 && fabsf(degrees) <= 360;
+    const struct gi_rotation turn = gi_rotation_by(has_turn ? degrees : 0);
+    const float c = zoom * turn.cos, s = zoom * turn.sin;
+    return (struct gi_linear_map){c * tilt.xx - s * tilt.yx, c * tilt.xy - s * tilt.yy, s * tilt.xx + c * tilt.yx,
+                                  s * tilt.xy + c * tilt.yy};
+}
+
 struct ranked_link {
     struct gi_link link;
     float distance;
@@ -42,8 +60,10 @@ static int compare_positions(struct gi_position a, struct gi_position b)
 static int by_place(const void *first, const void *second)
 {
     const struct ranked_link *a = first, *b = second;
-    const int order = compare_positions(a->link.to, b->link.to);
-    return order ? order : compare_positions(a->link.from, b->link.from);
+    int order = compare_positions(a->link.to, b->link.to);
+    if (!order)
+        order = compare_positions(a->link.from, b->link.from);
+    return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
 static int by_distance(const void *first, const void *second)
@@ -60,10 +80,14 @@ static int sort_links(gpuimg_ctx *cx, const gpuimg_keypoints *query, const gpuim
     if (!ranked)
         return cx->status;
     for (size_t i = 0; i < p->count; i++)
-        ranked[i] = (struct ranked_link){link_of(query, train, matches.pairs[i]), matches.pairs[i].distance, 0};
+        ranked[i] =
+            (struct ranked_link){link_of(query, train, matches.pairs[i]), matches.pairs[i].distance, (uint32_t)i};
     qsort(ranked, p->count, sizeof *ranked, by_place);
     for (size_t i = 0; i < p->count; i++) {
+        const gpuimg_pair pair = matches.pairs[ranked[i].number];
+        const gpuimg_keypoint *from = &query->points[pair.query];
         p->links[i] = ranked[i].link;
+        p->maps[i] = map_between(from, &train->points[pair.train], tilt_of(p, from));
         ranked[i].number = (uint32_t)i;
     }
     qsort(ranked, p->count, sizeof *ranked, by_distance);
@@ -98,9 +122,11 @@ static int state_problem(gpuimg_ctx *cx, const gpuimg_keypoints *query, const gp
     p->padded_count = GI_ROUND_UP(p->count, GI_LINK_LANES);
     p->links = gpuimg_malloc(cx, 2 * p->count * sizeof *p->links);
     p->x = gpuimg_malloc(cx, 4 * p->padded_count * sizeof *p->x);
-    p->best_first = gpuimg_malloc(cx, p->count * sizeof *p->best_first);
-    if (!p->links || !p->x || !p->best_first)
+    p->best_first = gpuimg_malloc(cx, 2 * p->count * sizeof *p->best_first);
+    p->maps = gpuimg_malloc(cx, p->count * sizeof *p->maps);
+    if (!p->links || !p->x || !p->best_first || !p->maps)
         return GPUIMG_NOMEM;
+    p->companions = p->best_first + p->count;
     p->inliers = p->links + p->count;
     p->y = p->x + p->padded_count;
     p->u = p->y + p->padded_count;
@@ -178,15 +204,19 @@ static double square(double x)
 }
 
 /* Whether `h` turns and scales the surroundings of `from` about as the two keypoints say. */
-static bool carries_frame(const double h[9], const gpuimg_keypoint *from, const gpuimg_keypoint *to)
+static bool carries_frame(const double h[9], const gpuimg_keypoint *from, const gpuimg_keypoint *to,
+                          struct gi_linear_map tilt)
 {
     static const double most_misfit = 0.6; /* a descriptor bears a stretch of up to about 3 to 1 */
     if (!(from->size > 0 && to->size > 0))
         return true;
     const struct gi_position at = {from->x, from->y}, there = gi_project(h, at);
-    const double factor = from->size / (to->size * gi_depth(h, at));
-    const double xx = (h[0] - there.x * h[6]) * factor, xy = (h[1] - there.x * h[7]) * factor;
-    const double yx = (h[3] - there.y * h[6]) * factor, yy = (h[4] - there.y * h[7]) * factor;
+    const double factor = from->size / (to->size * gi_depth(h, at) * (tilt.xx * tilt.yy - tilt.xy * tilt.yx));
+    const double ux = (h[0] - there.x * h[6]) * factor, uy = (h[1] - there.x * h[7]) * factor;
+    const double vx = (h[3] - there.y * h[6]) * factor, vy = (h[4] - there.y * h[7]) * factor;
+    /* The derivatives of `h`, by offsets in the tilted query. */
+    const double xx = ux * tilt.yy - uy * tilt.yx, xy = uy * tilt.xx - ux * tilt.xy;
+    const double yx = vx * tilt.yy - vy * tilt.yx, yy = vy * tilt.xx - vx * tilt.xy;
     const double turn =
         from->angle < 0 || to->angle < 0 ? atan2(yx - xy, xx + yy) : (to->angle - from->angle) * M_PI / 180;
     const double c = cos(turn), s = sin(turn), area = xx * yy - xy * yx;
@@ -204,8 +234,9 @@ static bool suits_keypoints(const struct gi_fit_problem *p, const double fitted[
     size_t inliers = 0, carried = 0;
     for (const gpuimg_pair *pair = matches.pairs; pair < matches.pairs + matches.count; pair++) {
         if (gi_is_inlier(fitted, normalised(p, link_of(query, train, *pair)), p->reach)) {
+            const gpuimg_keypoint *from = &query->points[pair->query];
             inliers++;
-            carried += carries_frame(h, &query->points[pair->query], &train->points[pair->train]);
+            carried += carries_frame(h, from, &train->points[pair->train], tilt_of(p, from));
         }
     }
     return 2 * inliers > matches.count || 2 * carried > inliers;
@@ -215,7 +246,7 @@ static int find(gpuimg_ctx *cx, const struct gi_fit_params *params, const gpuimg
                 const gpuimg_keypoints *train, gpuimg_pairs matches, size_t *kept, gpuimg_homography *fit)
 {
     const size_t min_points = GI_MAX(params->min_points, GI_SAMPLE);
-    struct gi_fit_problem p = {0};
+    struct gi_fit_problem p = {.tilts = params->tilts};
     double fitted[9], h[9];
     if (matches.count < min_points)
         return GPUIMG_OK;
@@ -251,5 +282,5 @@ int gi_fit_homography(gpuimg_ctx *cx, const struct gi_fit_params *params, const 
 int gpuimg_fit_homography(gpuimg_ctx *cx, const gpuimg_keypoints *query, const gpuimg_keypoints *train, int min_points,
                           gpuimg_pairs *matches, gpuimg_homography *fit)
 {
-    return gi_fit_homography(cx, &(struct gi_fit_params){min_points, GI_USUAL_REACH}, query, train, matches, fit);
+    return gi_fit_homography(cx, &(struct gi_fit_params){min_points, GI_USUAL_REACH, NULL}, query, train, matches, fit);
 }

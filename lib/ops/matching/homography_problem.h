@@ -3,6 +3,7 @@
 #define GI_HOMOGRAPHY_PROBLEM_H
 
 #include "homography.h"
+#include "private/homography_fit.h"
 
 enum {
     GI_SAMPLE = 4, /* links that settle a homography */
@@ -21,6 +22,10 @@ struct gi_fit_problem {
     size_t count, padded_count;
     float *x, *y, *u, *v; /* the links again, for the vector unit, padded with NaN */
     uint32_t *best_first; /* the links' numbers, by the distance between their descriptors */
+    /* By link: how its keypoints' sizes and angles say that offsets map, in pixels. NaN if one has no size. */
+    struct gi_linear_map *maps;
+    const struct gi_linear_map *tilts; /* as in the parameters */
+    uint32_t *companions;              /* room for a list of links */
     struct gi_link *inliers;
     double reach; /* in the train's frame */
 };

@@ -1,5 +1,6 @@
 /* RANSAC (Fischler and Bolles 1981), with findHomography's limits. Many samples are drawn from the best matches alone
- * (Chum and Matas 2005), and each candidate that leads is refined at once (Chum, Matas and Kittler 2003).
+ * (Chum and Matas 2005), and each candidate that leads is refined at once (Chum, Matas and Kittler 2003). If the
+ * limits end the search, more samples are drawn from matches whose keypoints agree in size and direction.
  *
  * A candidate scores the different train points among its inliers, so one that collapses the query onto a popular point
  * cannot beat the true one. Among refined ones a point counts for more the nearer it lies, so one plane that fits
@@ -17,6 +18,7 @@ enum {
     MAX_REFINEMENTS = 12,
     BATCH = 32, /* samples drawn at a time */
     SMALLEST_POOL = 12,
+    SEEDS = 128,
 };
 
 #define LOG_OF_ODDS 5.29832 /* -ln(1 - 0.995) */
@@ -77,13 +79,14 @@ GI_INLINE float area(float x[SAMPLE][BATCH], float y[SAMPLE][BATCH], int skipped
 
 /* A sample is usable if its four triangles all keep their sense or all reverse it (Marquez-Neila et al. 2016), and none
  * is flat, as when a point is repeated. Mirrored ones must compete, or part of a mirror image could pass for a fit. */
-GI_INLINE void draw_samples(const struct gi_fit_problem *p, uint32_t first, uint32_t pool, struct samples *samples)
+GI_INLINE void draw_samples(const struct gi_fit_problem *p, uint32_t first, const uint32_t *pool, uint32_t count,
+                            struct samples *samples)
 {
     float x[SAMPLE][BATCH], y[SAMPLE][BATCH], u[SAMPLE][BATCH], v[SAMPLE][BATCH];
     float flat = (float)(p->query.scale * p->query.scale * p->train.scale * p->train.scale);
     for (int k = 0; k < SAMPLE; k++) {
         for (int i = 0; i < BATCH; i++)
-            samples->links[k][i] = p->best_first[random_below((first + i) * SAMPLE + k, pool)];
+            samples->links[k][i] = pool[random_below((first + i) * SAMPLE + k, count)];
         for (int i = 0; i < BATCH; i++) {
             uint32_t link = samples->links[k][i];
             x[k][i] = p->x[link];
@@ -139,12 +142,12 @@ GI_INLINE void solve_sample(const struct gi_fit_problem *p, const struct samples
 }
 
 /* Enough for a sample of only `inliers` to have come up, at the stated confidence. */
-static uint32_t draws_needed(size_t inliers, size_t count)
+static double draws_needed(size_t inliers, size_t count)
 {
     double chance = 1;
     for (int k = 0; k < SAMPLE; k++)
         chance *= (double)(inliers - k) / (double)count;
-    return (uint32_t)GI_MIN(LOG_OF_ODDS / chance + LEAST_DRAWS, MAX_DRAWS);
+    return floor(LOG_OF_ODDS / chance + LEAST_DRAWS);
 }
 
 /* Every other batch is drawn from all the links. The rest take turns with the best 12, 24, 48 and so on. */
@@ -211,41 +214,99 @@ static struct candidate improve(const struct gi_fit_problem *p, struct candidate
     return best;
 }
 
-GI_VECTORIZED static struct candidate search(const struct gi_fit_problem *p, size_t min_points)
+struct search {
+    const struct gi_fit_problem *problem;
+    size_t min_points;
+    struct candidate best;
+    size_t best_unrefined; /* score */
+    uint32_t draws;
+    int rounds;
+};
+
+/* The samples are drawn from the first `count` links of the pool. */
+GI_VECTORIZED static void try_batch(struct search *search, const uint32_t *pool, uint32_t count)
 {
-    struct candidate best = {.score = SAMPLE - 1};
-    size_t best_unrefined = SAMPLE - 1;
-    int rounds = 0;
-    for (uint32_t draws = 0; rounds < MAX_ROUNDS && draws < draws_needed(GI_MAX(best.score, min_points), p->count);
-         draws += BATCH) {
-        struct samples samples;
-        draw_samples(p, draws, pool_for(draws / BATCH, p->count), &samples);
-        int usable[BATCH], usable_count = 0;
-        for (int i = 0; i < BATCH; i++) {
-            usable[usable_count] = i;
-            usable_count += samples.usable[i];
-        }
-        for (int i = 0; i < usable_count; i++, rounds++) {
-            struct candidate next;
-            solve_sample(p, &samples, usable[i], next.h);
-            if (estimate_inliers(p, next.h) <= best_unrefined)
-                continue;
-            next.score = gi_count_train_points(p->inliers, gi_select_inliers(p, next.h, p->reach));
-            if (next.score <= best_unrefined)
-                continue;
-            best_unrefined = next.score;
-            next = improve(p, next);
-            const bool is_enough = next.score >= min_points;
-            if (is_enough == (best.score >= min_points) ? is_better(next, best) : is_enough)
-                best = next;
-        }
+    const struct gi_fit_problem *p = search->problem;
+    struct samples samples;
+    draw_samples(p, search->draws, pool, count, &samples);
+    search->draws += BATCH;
+    int usable[BATCH], usable_count = 0;
+    for (int i = 0; i < BATCH; i++) {
+        usable[usable_count] = i;
+        usable_count += samples.usable[i];
     }
-    return best;
+    search->rounds += usable_count;
+    for (int i = 0; i < usable_count; i++) {
+        struct candidate next;
+        solve_sample(p, &samples, usable[i], next.h);
+        if (estimate_inliers(p, next.h) <= search->best_unrefined)
+            continue;
+        next.score = gi_count_train_points(p->inliers, gi_select_inliers(p, next.h, p->reach));
+        if (next.score <= search->best_unrefined)
+            continue;
+        search->best_unrefined = next.score;
+        next = improve(p, next);
+        const bool is_enough = next.score >= search->min_points;
+        if (is_enough == (search->best.score >= search->min_points) ? is_better(next, search->best) : is_enough)
+            search->best = next;
+    }
+}
+
+/* Returns whether a better fit is unlikely to have been missed. */
+static bool draw_at_large(struct search *search)
+{
+    const struct gi_fit_problem *p = search->problem;
+    while (search->draws < draws_needed(GI_MAX(search->best.score, search->min_points), p->count)) {
+        if (search->rounds >= MAX_ROUNDS || search->draws >= MAX_DRAWS)
+            return false;
+        try_batch(search, p->best_first, pool_for(search->draws / BATCH, p->count));
+    }
+    return true;
+}
+
+GI_INLINE float squares(float a, float b)
+{
+    return a * a + b * b;
+}
+
+/* Lists the links that turn and scale about as the seed does, and lie about where that puts them. */
+static uint32_t list_companions(const struct gi_fit_problem *p, uint32_t seed)
+{
+    static const float map_slack = 0.4F, place_slack = 0.25F; /* of the map, and of the distance from the seed */
+    const struct gi_linear_map m = p->maps[seed];
+    const float most_misfit = map_slack * map_slack * (squares(m.xx, m.xy) + squares(m.yx, m.yy));
+    const float zoom = (float)(p->train.scale / p->query.scale), reach = (float)p->reach;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < p->count; i++) {
+        const float x = (p->x[i] - p->x[seed]) * zoom, y = (p->y[i] - p->y[seed]) * zoom;
+        const float u = p->u[i] - p->u[seed], v = p->v[i] - p->v[seed];
+        if (!(squares(m.xx * x + m.xy * y - u, m.yx * x + m.yy * y - v) <=
+              reach * reach + place_slack * place_slack * squares(u, v)))
+            continue;
+        const struct gi_linear_map n = p->maps[i];
+        p->companions[count] = i;
+        count += squares(n.xx - m.xx, n.xy - m.xy) + squares(n.yx - m.yx, n.yy - m.yy) <= most_misfit;
+    }
+    return count;
+}
+
+/* Where few matches are right, as in a texture that repeats, four right ones hardly ever come up together, and a bent
+ * fit through bits of several repeats would win. One right match is soon found, and brings others with it. */
+static void draw_around_seeds(struct search *search)
+{
+    const struct gi_fit_problem *p = search->problem;
+    for (size_t i = 0; i < GI_MIN(p->count, (size_t)SEEDS); i++) {
+        const uint32_t count = list_companions(p, p->best_first[i]);
+        if (count >= GI_MAX(search->best.score, search->min_points))
+            try_batch(search, p->companions, count);
+    }
 }
 
 bool gi_search_homography(const struct gi_fit_problem *p, size_t min_points, double h[9])
 {
-    const struct candidate best = search(p, min_points);
-    memcpy(h, best.h, sizeof best.h);
-    return best.score >= min_points;
+    struct search search = {p, min_points, .best.score = SAMPLE - 1, .best_unrefined = SAMPLE - 1};
+    if (!draw_at_large(&search))
+        draw_around_seeds(&search);
+    memcpy(h, search.best.h, sizeof search.best.h);
+    return search.best.score >= min_points;
 }
