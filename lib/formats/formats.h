@@ -150,6 +150,8 @@ size_t gi_find_file(struct gi_source *source, size_t from, size_t to);
 
 /* The CRC-32 of PNG and gzip, continued from `crc`, which starts as 0. `data` is not NULL. */
 uint32_t gi_crc32(uint32_t crc, const void *data, size_t size);
+/* Likewise zlib's checksum, which starts as 1. */
+uint32_t gi_adler32(uint32_t sum, const void *data, size_t size);
 /* Whether `stream` is one zlib stream of exactly `size` bytes, with the right checksum and nothing after it.
  * libdeflate takes a few irregular codes that zlib refuses. */
 bool gi_inflate(gpuimg_bytes stream, void *to, size_t size);

@@ -9,6 +9,11 @@ uint32_t gi_crc32(uint32_t crc, const void *data, size_t size)
     return libdeflate_crc32(crc, data, size);
 }
 
+uint32_t gi_adler32(uint32_t sum, const void *data, size_t size)
+{
+    return libdeflate_adler32(sum, data, size);
+}
+
 bool gi_inflate(gpuimg_bytes stream, void *to, size_t size)
 {
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
@@ -25,6 +30,11 @@ bool gi_inflate(gpuimg_bytes stream, void *to, size_t size)
 uint32_t gi_crc32(uint32_t crc, const void *data, size_t size)
 {
     return (uint32_t)crc32_z(crc, data, size);
+}
+
+uint32_t gi_adler32(uint32_t sum, const void *data, size_t size)
+{
+    return (uint32_t)adler32_z(sum, data, size);
 }
 
 bool gi_inflate(gpuimg_bytes stream, void *to, size_t size)

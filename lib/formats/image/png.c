@@ -1,10 +1,10 @@
 /* PNG, through libpng's full interface: its simplified one would correct gamma. */
+#include "png_fast.h"
 #include "png_frame.h"
 #include "png_plain.h"
 
 #include <png.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 enum { SIGNATURE_SIZE = 8 };
 
@@ -372,14 +372,15 @@ static void flush_nothing(png_structp png)
     (void)png;
 }
 
-static void set_effort(png_structp png, int effort)
+static void write_with_zlib(png_structp png, const gpuimg_image *image, int effort)
 {
     png_set_compression_buffer_size(png, 1 << 16);
-    png_set_compression_level(png, effort < 0 ? Z_BEST_SPEED : effort);
-    if (effort < 0)
-        png_set_compression_strategy(png, Z_RLE); /* a photograph's residues have few longer matches to find */
-    if (effort <= 0)
-        png_set_filter(png, PNG_FILTER_TYPE_BASE, effort ? PNG_FILTER_SUB : PNG_FILTER_NONE);
+    png_set_compression_level(png, effort);
+    if (effort == 0)
+        png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
+    png_set_swap(png);
+    for (int y = 0; y < image->height; y++)
+        png_write_row(png, gi_row(image, y));
 }
 
 /* An index past the palette would make the file illegal, so the palette grows, by the greys of those values. */
@@ -413,7 +414,6 @@ static void write_picture(struct session *session, const struct gi_encoding *job
     const gpuimg_bytes palette = gi_unpack_metadata(job->metadata).palette;
     configure(png);
     png_set_write_fn(png, session, write_bytes, flush_nothing);
-    set_effort(png, job->effort);
     png_set_IHDR(png, session->info, image->width, image->height, 8 * gi_type_size(image->type),
                  palette.size ? PNG_COLOR_TYPE_PALETTE : colour_types[image->channels - 1], PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
@@ -423,10 +423,11 @@ static void write_picture(struct session *session, const struct gi_encoding *job
     if (gi_write_png_metadata(session->cx, job->metadata, session->out))
         png_longjmp(png, 1);
     png_write_info(png, session->info);
-    png_set_swap(png);
-    for (int y = 0; y < image->height; y++)
-        png_write_row(png, gi_row(image, y));
-    png_write_end(png, NULL);
+    if (job->effort >= 0)
+        write_with_zlib(png, image, job->effort);
+    else if (gi_png_write_fast(session->cx, image, session->out))
+        png_longjmp(png, 1);
+    png_write_chunk(png, (png_const_bytep) "IEND", NULL, 0); /* png_write_end knows only of libpng's own rows */
 }
 
 static int try_writing(struct session *session, const struct gi_encoding *job)
@@ -462,7 +463,7 @@ const struct gi_codec gi_png = {
                          .side = GI_MAX_SIDE,
                          .metadata = GI_ALL_METADATA},
                .becomes = {GPUIMG_PNG},
-               .encode_cost = 12e-9},
+               .encode_cost = 3e-9},
     .recognizes = recognizes,
     .probe = probe,
     .decode = decode,
