@@ -3,12 +3,22 @@
 
 #include <stdatomic.h>
 
-enum { COPIES = 4 }; /* so that a run of equal samples does not wait on one counter */
+enum { COPIES = 8 }; /* so that a run of equal samples does not wait on one counter */
 
 struct job {
     const gpuimg_image *in, *mask;
     _Atomic uint64_t *totals;
 };
+
+static void count_row(uint64_t (*restrict counts)[GI_LEVELS], const uint8_t *restrict row, size_t samples)
+{
+    size_t i = 0;
+    for (; i + COPIES <= samples; i += COPIES)
+        for (size_t k = 0; k < COPIES; k++)
+            counts[k][row[i + k]]++;
+    for (; i < samples; i++)
+        counts[0][row[i]]++;
+}
 
 static void count_rows(const void *argument, int begin, int end, void *scratch)
 {
@@ -18,8 +28,7 @@ static void count_rows(const void *argument, int begin, int end, void *scratch)
     for (int y = begin; y < end; y++) {
         const uint8_t *row = gi_row(job->in, y), *mask = job->mask->data ? gi_row(job->mask, y) : NULL;
         if (!mask)
-            for (int i = 0; i < samples; i++)
-                counts[(unsigned)i % COPIES][row[i]]++;
+            count_row(counts, row, samples);
         for (int x = 0; mask && x < job->in->width; x++)
             for (int c = 0; c < channels; c++)
                 counts[(unsigned)x % COPIES][row[x * channels + c]] += mask[x] != 0;
