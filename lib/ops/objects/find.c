@@ -141,12 +141,16 @@ static int score_band(gpuimg_ctx *cx, const struct finder *finder, int top, gpui
     band.scores = scores;
     GI_TRY(gi_alloc_planes(cx, finder->tile.width, finder->is_direct ? band.grey.height : finder->tile.height,
                            GI_DIV_UP(scores.width, band.step), &band.tiles));
-    GI_TRY(gi_alloc_scratch(cx, band.grey.width, band.grey.height, 2, GPUIMG_F64, &band.powers));
+    const bool needs_powers = GI_IS_GPU(cx->device) || band.grey.type != GPUIMG_U8;
+    if (needs_powers)
+        GI_TRY(gi_alloc_scratch(cx, band.grey.width, band.grey.height, 2, GPUIMG_F64, &band.powers));
     GI_TRY(GI_PICK(cx, gi_gauge_band_cpu, gi_gauge_band_gpu)(cx, &band));
     GI_TRY(correlate_tiles(cx, finder, window, &band.tiles));
-    const gpuimg_image powers = band.powers;
-    GI_TRY(gi_alloc_scratch(cx, powers.width, powers.height, 2, GPUIMG_F64, &band.powers));
-    GI_TRY(GI_PICK(cx, gi_box_cpu, gi_box_gpu)(cx, window, &powers, &band.powers));
+    if (needs_powers) {
+        const gpuimg_image powers = band.powers;
+        GI_TRY(gi_alloc_scratch(cx, powers.width, powers.height, 2, GPUIMG_F64, &band.powers));
+        GI_TRY(GI_PICK(cx, gi_box_cpu, gi_box_gpu)(cx, window, &powers, &band.powers));
+    }
     return GI_PICK(cx, gi_score_band_cpu, gi_score_band_gpu)(cx, &band);
 }
 

@@ -19,8 +19,9 @@ struct gi_find_band {
     gpuimg_image pattern; /* T, of f32 */
     int step;             /* from one tile to the next */
     gpuimg_image tiles;   /* a stack of f32: the gauged samples, and later the first sums */
-    gpuimg_image powers;  /* two channels of f64: each gauged sample and its square, and later their means */
     gpuimg_image scores;  /* the band's */
+    /* Two channels of f64: each gauged sample and its square, and later their means. The CPU has none for u8. */
+    gpuimg_image powers;
 };
 
 GI_INLINE double gi_grey_at(const gpuimg_image *grey, int x, int y)

@@ -25,15 +25,18 @@ GI_VECTORIZED static uint64_t best_of_cell(const struct picker *picker, int x, i
     const gpuimg_image scores = picker->scores;
     const int left = x - x % picker->cell.width, right = GI_MIN(left + picker->cell.width, scores.width);
     const int top = y - y % picker->cell.height, bottom = GI_MIN(top + picker->cell.height, scores.height);
-    uint64_t best = 0;
-    for (y = top; y < bottom; y++) {
-        const float *row = gi_row(&scores, y);
-        for (x = left; x < right; x++) {
-            const uint64_t key = (uint64_t)gi_ordered_bits(row[x]) << 32 | ~((uint32_t)y * scores.width + x);
-            best = GI_MAX(best, key);
-        }
+    uint32_t best = 0;
+    for (int v = y = top; v < bottom; v++) {
+        const float *row = gi_row(&scores, v);
+        uint32_t of_row = 0;
+        for (int u = left; u < right; u++)
+            of_row = GI_MAX(of_row, gi_ordered_bits(row[u]));
+        y = of_row > best ? v : y;
+        best = GI_MAX(best, of_row);
     }
-    return best;
+    for (x = left; gi_ordered_bits(gi_real_row(&scores, 0, y)[x]) != best;)
+        x++;
+    return (uint64_t)best << 32 | ~((uint32_t)y * scores.width + x);
 }
 
 static void sink_key(const struct picker *picker, size_t at, uint64_t key)
