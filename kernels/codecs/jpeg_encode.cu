@@ -38,14 +38,9 @@ struct alignas(16) Shared {
     uint64_t pool_start;
 };
 
-/* Each pass of the DCT is an exact product with libjpeg's 13-bit cosines, rounded once. These are the weights of the
- * first four samples; the others mirror them, with the sign changed for an odd frequency. */
 __device__ constexpr int cosine(int frequency, int sample)
 {
-    constexpr int weights[8][4] = {{8192, 8192, 8192, 8192},     {11363, 9633, 6437, 2260},
-                                   {10703, 4433, -4433, -10703}, {9633, -2259, -11362, -6436},
-                                   {8192, -8192, -8192, 8192},   {6437, -11362, 2261, 9633},
-                                   {4433, -10704, 10704, -4433}, {2260, -6436, 9633, -11363}};
+    constexpr int weights[8][4] = GI_JPEG_COSINES;
     return sample < 4 ? weights[frequency][sample] : weights[frequency][7 - sample] * (frequency % 2 ? -1 : 1);
 }
 

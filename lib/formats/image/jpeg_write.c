@@ -143,11 +143,16 @@ static int try_writing(struct writer *writer, const struct gi_encoding *job, str
     return GPUIMG_OK;
 }
 
+static size_t likely_scan_size(const gpuimg_image *image)
+{
+    return (size_t)gi_row_size(image) * image->height / 2;
+}
+
 /* Only the header, if `tables` is given. */
 static int write_file(gpuimg_ctx *cx, const struct gi_encoding *job, struct gi_output *out,
                       struct gi_jpeg_coding_tables *tables)
 {
-    const size_t scan_room = tables ? 0 : (size_t)gi_row_size(&job->image) * job->image.height / 2;
+    const size_t scan_room = tables ? 0 : likely_scan_size(&job->image);
     GI_TRY(gi_reserve(cx, out, scan_room + gi_metadata_size(job->metadata) + 4096));
     struct writer writer = {
         .destination = {.init_destination = offer_room,
@@ -163,7 +168,12 @@ static int write_file(gpuimg_ctx *cx, const struct gi_encoding *job, struct gi_o
 
 int gi_jpeg_encode(gpuimg_ctx *cx, const struct gi_encoding *job, struct gi_output *out)
 {
-    return write_file(cx, job, out, NULL);
+    if (job->image.channels > 1 || job->options & (GI_JPEG_OPTIMIZE | GI_JPEG_PROGRESSIVE))
+        return write_file(cx, job, out, NULL);
+    struct gi_jpeg_coding_tables tables;
+    GI_TRY(gi_reserve(cx, out, likely_scan_size(&job->image)));
+    GI_TRY(write_file(cx, job, out, &tables));
+    return gi_jpeg_write_grey_scan(cx, &job->image, &tables.luma, out);
 }
 
 int gi_jpeg_write_header(gpuimg_ctx *cx, const struct gi_encoding *job, struct gi_output *out,

@@ -11,4 +11,8 @@ int gi_jpeg_write_header(gpuimg_ctx *cx, const struct gi_encoding *job, struct g
 /* Makes such a header serve a picture that differs only in size. */
 void gi_jpeg_set_header_size(uint8_t *header, int width, int height);
 
+/* jpeg_write_grey.c: appends all that follows the header of a baseline grey file. It leaves temporaries allocated. */
+int gi_jpeg_write_grey_scan(gpuimg_ctx *cx, const gpuimg_image *grey, const struct gi_jpeg_component_tables *tables,
+                            struct gi_output *out);
+
 #endif
