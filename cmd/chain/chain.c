@@ -129,10 +129,20 @@ bool every_stage_is(const struct chain *chain, enum command_flags flag)
     return true;
 }
 
+/* A plot is drawn on the colours, and `match` may resize them. */
+static bool needs_only_grey(const struct chain *chain)
+{
+    const struct stage *first = chain->stages;
+    if (chain->settings.plot || first->gives == VALUE_MATCHES)
+        return false;
+    return first->command->flags & DETECTS || (first->command->reads_grey && first->command->reads_grey(first->params));
+}
+
 struct gi_decoding decoding_for(const struct chain *chain)
 {
     struct gi_decoding job = {.ignores_orientation = chain->settings.ignores_orientation,
                               .keeps_indices = chain->settings.are_labels,
+                              .may_be_grey = needs_only_grey(chain),
                               .find_draft_factor = chain->stages->command->draft_factor,
                               .wanted_by = chain->stages->params,
                               .wanted_metadata = chain->settings.kept_metadata};

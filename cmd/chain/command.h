@@ -86,6 +86,8 @@ struct command {
     gpuimg_rect (*reads)(const void *params, const gpuimg_image *shape, struct gi_draft draft);
     /* Likewise: by how much a decoder may shrink the picture. */
     int (*draft_factor)(const void *params, const gpuimg_image *shape);
+    /* Likewise: whether it reads only the grey picture. A stage that DETECTS need not say so. */
+    bool (*reads_grey)(const void *params);
     /* As `process` on each, but with shared launches. It makes all the results or none; `process` then gets each. */
     int (*process_many)(gpuimg_ctx *cx, const void *params, struct flow *flows, size_t count);
     /* For a stage that gives several results for one image: how many. `process` is called for each. */

@@ -197,9 +197,9 @@ static void forecast(const void *params, struct forecast *ahead)
         ahead->type = GPUIMG_U8;
 }
 
-static bool takes_grey(const gpuimg_filter_params *filter)
+static bool takes_grey(const void *params)
 {
-    const gpuimg_filter_kind kind = filter->kind;
+    const gpuimg_filter_kind kind = ((const gpuimg_filter_params *)params)->kind;
     return kind == GPUIMG_CANNY || kind == GPUIMG_EQUALIZE || kind == GPUIMG_CLAHE || kind == GPUIMG_ADAPTIVE;
 }
 
@@ -249,6 +249,7 @@ static const struct command *stand_in(int kind)
     .check = check, \
     .forecast = forecast, \
     .reshape = reshape, \
+    .reads_grey = takes_grey, \
     .process = process, \
     .process_many = process_many, \
 }

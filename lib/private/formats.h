@@ -100,7 +100,8 @@ struct gi_decoding {
     const struct gi_page *page; /* NULL for the first */
     bool ignores_orientation;   /* -E */
     bool keeps_indices;         /* -X: a palette picture is read as its indices, and the palette is metadata */
-    unsigned wanted_metadata;   /* the kinds that an output may keep. GI_ICC is always read */
+    bool may_be_grey;         /* only the grey picture will be read, so a decoder may give that, with the same values */
+    unsigned wanted_metadata; /* the kinds that an output may keep. GI_ICC is always read */
 
     /* NULL, or gives the part of an image of that upright shape that will be read. The image keeps its whole shape,
      * but a decoder may leave the pixels outside that part unwritten. Damage there still fails the job. */

@@ -138,4 +138,5 @@ setup() {
     sweep FAIL_ALLOCATION register -m shift -p -a -s 3 frames/even{0,1}.png -j 2 -o out/
     sweep FAIL_ALLOCATION convert -p 1,99 frames/even0.png : filter clahe : label -T otsu -a 3 -j 1
     sweep FAIL_ALLOCATION find -n 3 "$DATA/tiny/5x3.npy" frames/even0.png -j 1
+    sweep FAIL_ALLOCATION filter equalize "$DATA/formats/read/turned-6.jpg" : tee out/a.jpg -j 1 -o out/b.png
 }

@@ -130,6 +130,73 @@ END
     gpuimg convert -F jpg -Q 5 "$FILES/read/palette.png" | cmp - "$FILES/opencv-q5.jpg"
 }
 
+# libjpeg-turbo writes the files that have tables of their own.
+@test "a grey JPEG has libjpeg's coefficients, at any size and quality" {
+    mkdir in
+    gpuimg convert -g "$DATA/photo.jpg" -o in/photo.npy
+    numpy <<'END'
+rng = np.random.default_rng(0)
+for height, width in (1, 1), (7, 9), (17, 129), (64, 256):
+    y, x = np.indices((height, width))
+    np.save(f"in/noise{width}.npy", rng.choice(np.uint8([0, 255]), (height, width)))
+    np.save(f"in/blocks{width}.npy", np.uint8((x // 8 + y // 8) % 2 * 255))  # the largest steps of the mean
+    np.save(f"in/checks{width}.npy", np.uint8((x + y) % 2 * 40))  # long runs of zeros
+END
+    for quality in 1 50 95 100; do
+        gpuimg convert -F jpg -Q $quality in -o plain$quality/
+        gpuimg convert -F jpg -Q $quality -J optimize in -o optimized$quality/
+        gpuimg convert -F pnm plain$quality >plain.pnm
+        gpuimg convert -F pnm optimized$quality | cmp - plain.pnm
+    done
+}
+
+@test "a stage that reads only grey gets the grey of a JPEG's colours, also where they are clipped" {
+    mkdir vivid
+    numpy <<'END'
+rng = np.random.default_rng(0)
+for height, width in (1, 4), (2, 5), (15, 63), (16, 64), (17, 65), (50, 130):
+    np.save(f"vivid/noise{width}.npy", rng.choice(np.uint8([0, 255]), (height, width, 3)))
+    np.save(f"vivid/patches{width}.npy", rng.choice(np.uint8([0, 128, 255]), (8, 4, 3)).repeat(7, 0).repeat(40, 1)[:height, :width])
+END
+    gpuimg convert -F jpg vivid -o in/
+    cp "$DATA/photo.jpg" "$FILES"/read/*.jpg in
+    gpuimg convert -F png in -o colour/
+    gpuimg filter equalize -F npy colour -o wanted/
+    gpuimg filter equalize -F npy in -o got/
+    [ -s got/noise130.npy ]
+    diff -r wanted got
+}
+
+@test "a PNG is as small as zlib makes it with runs alone" {
+    mkdir in
+    gpuimg convert -g "$DATA/photo.jpg" -o in/photo.npy
+    gpuimg filter adaptive -w 15 "$DATA/photo.jpg" -o in/page.npy
+    numpy <<'END'
+rng, counts = np.random.default_rng(0), [1, 2]
+while len(counts) < 18:  # Fibonacci's numbers ask for codes that are longer than deflate allows
+    counts.append(counts[-1] + counts[-2])
+steps = rng.permutation(np.repeat(np.arange(2, 20), counts))
+np.save("in/skewed.npy", steps.cumsum().astype(np.uint8)[None])
+np.save("in/runs.npy", np.repeat(np.arange(300) % 2, np.arange(300)).astype(np.uint8)[None])
+np.save("in/noise.npy", rng.integers(0, 256, (800, 800), np.uint8))
+np.save("in/tiny.npy", np.uint8([[3, 3, 3, 3, 3, 9]]))
+END
+    gpuimg convert -D cpu -F png in -o out/
+    numpy <<'END'
+for path in pathlib.Path("in").iterdir():
+    picture, file, at, stream = np.load(path), pathlib.Path(f"out/{path.stem}.png").read_bytes(), 8, b""
+    while at < len(file):
+        name, data = file[at + 4 : at + 8], file[at + 8 :][: int.from_bytes(file[at : at + 4], "big")]
+        assert file[at:].startswith(chunk(name, data))
+        stream += data if name == b"IDAT" else b""
+        at += len(data) + 12
+    rows = np.insert(np.diff(picture, prepend=np.uint8(0)), 0, 1, axis=1).tobytes()
+    assert zlib.decompress(stream) == rows, path
+    deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    assert len(stream) <= 1.01 * len(deflater.compress(rows) + deflater.flush()), path
+END
+}
+
 @test "noise survives as a JPEG that is larger than its pixels" {
     numpy <<<'np.save("noise.npy", np.random.default_rng(0).integers(0, 256, (400, 400), np.uint8))'
     gpuimg convert -Q 100 noise.npy -o noise.jpg

@@ -1,5 +1,6 @@
 #include "jpeg.h"
 #include "jpeg_frame.h"
+#include "jpeg_grey.h"
 #include "jpeg_progressive.h"
 #include "jpeg_scan.h"
 
@@ -189,6 +190,18 @@ static int read_in_strips(struct reader *reader, int orientation, const gpuimg_i
     return GPUIMG_OK;
 }
 
+static int read_grey(struct reader *reader, gpuimg_image stored, int orientation, const gpuimg_image *upright)
+{
+    gpuimg_ctx *cx = reader->trap.cx;
+    if (orientation == GI_UPRIGHT)
+        return gi_jpeg_read_grey(cx, &reader->jpeg, upright);
+    stored.channels = 1;
+    GI_TRY(gpuimg_alloc(cx, &stored));
+    GI_TRY(gi_jpeg_read_grey(cx, &reader->jpeg, &stored));
+    gi_orient(upright, orientation, &stored, 0);
+    return GPUIMG_OK;
+}
+
 /* Fitted to photographs, scans and flat pictures of 2 to 48 megapixels, on 16 busy Xeon cores, within a fifth. */
 static void price_decoding(const struct jpeg_decompress_struct *jpeg, struct gi_decoding *job)
 {
@@ -255,8 +268,12 @@ static int read_picture(struct reader *reader, struct gi_decoding *job, bool wit
         return GPUIMG_OK;
 
     GI_TRY(prepare_job(cx, reader, job));
+    const bool gives_grey = job->may_be_grey && !job->draft.factor && gi_jpeg_gives_grey(jpeg);
+    if (gives_grey)
+        image->channels = 1;
     GI_TRY(gpuimg_alloc(cx, image));
     allow_missing_end_marker(reader, job->file);
+    jpeg->raw_data_out = gives_grey;
     jpeg->scale_num = 1;
     jpeg->scale_denom = GI_MAX(job->draft.factor, 1);
     jpeg_start_decompress(jpeg);
@@ -264,7 +281,9 @@ static int read_picture(struct reader *reader, struct gi_decoding *job, bool wit
         return gi_fail(cx, GPUIMG_INPUT, "a lossless JPEG cannot be shrunk as it is read; ask for no draft");
     if (reader->has_run_out ? !has_every_scan(jpeg) : !has_every_component(jpeg))
         return gi_refuse_cut(cx, "JPEG");
-    if (orientation == GI_UPRIGHT && jpeg->out_color_space != JCS_CMYK)
+    if (gives_grey)
+        GI_TRY(read_grey(reader, stored, orientation, image));
+    else if (orientation == GI_UPRIGHT && jpeg->out_color_space != JCS_CMYK)
         read_rows(jpeg, image);
     else
         GI_TRY(read_in_strips(reader, orientation, image));
