@@ -396,15 +396,15 @@ int gi_inflate_gpu(gpuimg_ctx *cx, const gi_inflation *list, size_t count)
 }
 
 /* Spans start at any byte, so bytes are moved singly. That is little beside inflating them. */
-static __global__ void join_spans(const gi_span *spans)
+static __global__ void join_spans(const gi_chunk_span *spans)
 {
-    const gi_span span = spans[blockIdx.x];
+    const gi_chunk_span span = spans[blockIdx.x];
 #pragma unroll 8
     for (uint32_t i = threadIdx.x; i < (uint32_t)span.size; i += blockDim.x)
         span.to[i] = __ldg(span.from + i);
 }
 
-int gi_join_spans(gpuimg_ctx *cx, const gi_span *spans, size_t count)
+int gi_join_spans(gpuimg_ctx *cx, const gi_chunk_span *spans, size_t count)
 {
     return launch(cx, join_spans, {count, 256}, spans);
 }

@@ -84,7 +84,7 @@ static __global__ void pack_tables(const __grid_constant__ gi_clahe plan, uint32
     packed[blockIdx.x * BYTE_LEVELS + threadIdx.x] = word;
 }
 
-static __device__ __forceinline__ unsigned corner_of(gi_between between)
+static __device__ __forceinline__ unsigned corner_of(gi_tile_pair between)
 {
     return between.second ? between.first + 1 : 0;
 }
@@ -100,7 +100,7 @@ static __device__ __forceinline__ float mix_bytes(uint32_t word, int k, float sh
 }
 
 static __device__ __forceinline__ float map_pixel(const gi_clahe &plan, const uint32_t *packed, uint32_t pixels, int k,
-                                                  gi_between across, gi_between down)
+                                                  gi_tile_pair across, gi_tile_pair down)
 {
     const unsigned corner = corner_of(down) * (plan.grid.width + 1) + corner_of(across);
     const uint32_t entries = __ldg(packed + __byte_perm(pixels, corner, 0x6540 + k));
@@ -108,7 +108,7 @@ static __device__ __forceinline__ float map_pixel(const gi_clahe &plan, const ui
 }
 
 static __device__ __forceinline__ float map_pixel(const gi_clahe &plan, const uint32_t *, Four<uint16_t> pixels, int k,
-                                                  gi_between across, gi_between down)
+                                                  gi_tile_pair across, gi_tile_pair down)
 {
     const auto along_row = [&](size_t row) {
         const uint16_t *entries = static_cast<const uint16_t *>(plan.tables) + row * plan.grid.width * plan.levels;
@@ -135,14 +135,14 @@ static __global__ void map_pixels(const __grid_constant__ gi_clahe plan, const u
 #pragma unroll
     for (int row = 0; row < MAPPED_ROWS; row++)
         pixels[row] = row_of<Pixels>(plan.in, min(band * MAPPED_ROWS + row, out.height - 1))[i];
-    gi_between across[4 * MAPPED_FOURS];
+    gi_tile_pair across[4 * MAPPED_FOURS];
 #pragma unroll
     for (int k = 0; k < 4 * MAPPED_FOURS; k++)
         across[k] = gi_tiles_around(4 * MAPPED_FOURS * i + k, plan.per_column, plan.grid.width);
 #pragma unroll
     for (int row = 0; row < MAPPED_ROWS; row++) {
         const int y = band * MAPPED_ROWS + row;
-        const gi_between down = gi_tiles_around(y, plan.per_row, plan.grid.height);
+        const gi_tile_pair down = gi_tiles_around(y, plan.per_row, plan.grid.height);
 #pragma unroll
         for (int n = 0; n < MAPPED_FOURS; n++) {
             Vector<float, 4> mixed;

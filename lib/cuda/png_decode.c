@@ -61,7 +61,7 @@ static void admit(gpuimg_ctx *cx, struct batch *batch, struct gi_decoding *job)
 /* Joining */
 
 /* Counts the file's spans, and lists them unless `spans` is NULL. */
-static size_t list_spans(const struct candidate *candidate, struct gi_span *spans)
+static size_t list_spans(const struct candidate *candidate, struct gi_chunk_span *spans)
 {
     const gpuimg_bytes chunks = candidate->expansion.frame.chunks;
     const struct gi_inflation *inflation = &candidate->inflation;
@@ -70,8 +70,8 @@ static size_t list_spans(const struct candidate *candidate, struct gi_span *span
         for (const size_t end = at + gi_big32(chunks.data + at); at < end; count++) {
             const size_t size = GI_MIN(end - at, GI_LONGEST_SPAN);
             if (spans)
-                spans[count] =
-                    (struct gi_span){inflation->out + at + CHUNK_HEAD, (uint8_t *)inflation->stream + joined, size};
+                spans[count] = (struct gi_chunk_span){inflation->out + at + CHUNK_HEAD,
+                                                      (uint8_t *)inflation->stream + joined, size};
             at += size;
             joined += size;
         }
@@ -95,9 +95,10 @@ static int join_chunks(gpuimg_ctx *cx, struct batch *batch)
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++)
         count += list_spans(&batch->candidates[i], NULL);
-    const size_t spans_size = count * sizeof(struct gi_span), progress_size = batch->count * sizeof *batch->progress;
-    struct gi_span *spans = gi_cuda_mailbox(cx, spans_size + progress_size);
-    struct gi_span *spans_on_gpu = spans ? gi_alloc(cx, cx->device, spans_size) : NULL;
+    const size_t spans_size = count * sizeof(struct gi_chunk_span),
+                 progress_size = batch->count * sizeof *batch->progress;
+    struct gi_chunk_span *spans = gi_cuda_mailbox(cx, spans_size + progress_size);
+    struct gi_chunk_span *spans_on_gpu = spans ? gi_alloc(cx, cx->device, spans_size) : NULL;
     if (!spans_on_gpu)
         return cx->status;
     batch->progress = memset(spans + count, 0, progress_size);

@@ -16,14 +16,14 @@ enum {
 };
 
 /* Some of a chunk's data. */
-struct gi_span {
+struct gi_chunk_span {
     const uint8_t *from;
     uint8_t *to;
     size_t size;
 };
 
 /* `spans` is on the GPU. */
-int gi_join_spans(gpuimg_ctx *cx, const struct gi_span *spans, size_t count);
+int gi_join_spans(gpuimg_ctx *cx, const struct gi_chunk_span *spans, size_t count);
 
 enum gi_png_state { GI_PNG_INFLATING, GI_PNG_SOUND, GI_PNG_IRREGULAR };
 

@@ -68,10 +68,10 @@ static void make_tables(const void *argument, int begin, int end, void *scratch)
 /* The end of the positions from `first` on that lie between the same tiles, or `limit` if that is sooner. */
 static int end_of_span(int first, int limit, float per_pixel, int tiles)
 {
-    const struct gi_between here = gi_tiles_around(first, per_pixel, tiles);
+    const struct gi_tile_pair here = gi_tiles_around(first, per_pixel, tiles);
     for (int same = first + 1; same < limit;) { /* by bisection */
         const int middle = same + (limit - same) / 2;
-        const struct gi_between there = gi_tiles_around(middle, per_pixel, tiles);
+        const struct gi_tile_pair there = gi_tiles_around(middle, per_pixel, tiles);
         if (there.first == here.first && there.second == here.second)
             same = middle + 1;
         else
@@ -89,8 +89,8 @@ struct patch {
 
 GI_INLINE void describe_patch(const struct gi_clahe *plan, gpuimg_rect area, struct patch *patch)
 {
-    const struct gi_between down = gi_tiles_around(area.y, plan->per_row, plan->grid.height);
-    const struct gi_between across = gi_tiles_around(area.x, plan->per_column, plan->grid.width);
+    const struct gi_tile_pair down = gi_tiles_around(area.y, plan->per_row, plan->grid.height);
+    const struct gi_tile_pair across = gi_tiles_around(area.x, plan->per_column, plan->grid.width);
     patch->area = area;
     for (int k = 0; k < 4; k++) {
         const size_t tile =

@@ -29,16 +29,16 @@ GI_INLINE int gi_clahe_entry(const struct gi_clahe *plan, uint32_t level, uint32
 }
 
 /* The tiles between whose centres a pixel lies, along one axis. */
-struct gi_between {
+struct gi_tile_pair {
     int first, second;
     float share; /* of the second */
 };
 
-GI_INLINE struct gi_between gi_tiles_around(int position, float per_pixel, int tiles)
+GI_INLINE struct gi_tile_pair gi_tiles_around(int position, float per_pixel, int tiles)
 {
     const float at = (float)position * per_pixel - 0.5F, before = floorf(at);
-    const struct gi_between between = {GI_MIN(GI_MAX((int)before, 0), tiles - 1), GI_MIN((int)before + 1, tiles - 1),
-                                       at - before};
+    const struct gi_tile_pair between = {GI_MIN(GI_MAX((int)before, 0), tiles - 1), GI_MIN((int)before + 1, tiles - 1),
+                                         at - before};
     return between;
 }
 
