@@ -91,6 +91,11 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(NVCC) -Ilib -Ikernels -DGI_CUDA $(ALL_NVCCFLAGS) -MMD -MP -c -o $@ $<
 
+# kernels/filter/banded.cuh says why its users must not spill.
+ifndef EMULATED
+$(call objects,$(shell grep -l 'banded.cuh"' kernels/*/*.cu)): private ALL_NVCCFLAGS += -Xptxas -warn-spills
+endif
+
 # Rewritten only when a setting changes, which then rebuilds everything.
 # Every object waits for it, so `make deps GOAL` installs before anything compiles.
 SETTINGS = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(NVCC) $(ALL_NVCCFLAGS) $(LDFLAGS)

@@ -24,12 +24,14 @@ struct JobList {
     void clear() { count = 0, blocks = 0; }
 
     /* The job that the calling block is for. */
-    __device__ __forceinline__ const Job &mine() const
+    __device__ __forceinline__ const Job &mine() const { return of_block(blockIdx.x); }
+
+    __device__ __forceinline__ const Job &of_block(unsigned block) const
     {
         int low = 0;
         for (int high = count; CAPACITY > 1 && high - low > 1;) {
             const int middle = (low + high) / 2;
-            if (jobs[middle].first_block <= blockIdx.x)
+            if (jobs[middle].first_block <= block)
                 low = middle;
             else
                 high = middle;

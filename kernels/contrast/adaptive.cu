@@ -8,9 +8,9 @@
 constexpr int TILE_ROWS = 96;
 
 /* Eight sums, each short of (255 - pixel) times the area, to 255 where the whole is negative and else to 0. */
-static __device__ __forceinline__ Vector<uint8_t, 8> compare(const int *sums, const uint8_t *pixels, uint32_t area)
+static __device__ __forceinline__ EightBytes compare(const int *sums, const uint8_t *pixels, uint32_t area)
 {
-    auto words = *reinterpret_cast<const Vector<uint32_t, 2> *>(pixels);
+    auto words = *reinterpret_cast<const EightBytes *>(pixels);
 #pragma unroll
     for (int k = 0; k < 2; k++, sums += 4) {
         const uint32_t inverted = ~words.at[k];
@@ -20,9 +20,7 @@ static __device__ __forceinline__ Vector<uint8_t, 8> compare(const int *sums, co
             signs(__dp2a_hi(area, inverted, (uint32_t)sums[2]), __dp2a_hi(area << 16, inverted, (uint32_t)sums[3])),
             0x5410);
     }
-    Vector<uint8_t, 8> bytes;
-    memcpy(&bytes, &words, sizeof bytes);
-    return bytes;
+    return words;
 }
 
 template <int STEPS, int GROUPS>

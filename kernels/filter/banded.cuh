@@ -7,7 +7,10 @@
  *   down columns:  taps (16 rows out, 32 in) times those sums' low bytes (32 rows in, 8 columns), and their high bytes.
  * The order of rows and columns within a fragment is ours to choose, by permuting the taps. It is chosen so that the
  * first product leaves each sum in the lane that feeds it to the second, and the second leaves 8 neighbouring samples
- * in each lane. So nothing but the input passes through shared memory. */
+ * in each lane. So nothing but the input passes through shared memory.
+ *
+ * No kernel that uses this may spill registers: ptxas 13.0 has then lost some of the sums that one turn of the loop
+ * leaves for the next. The Makefile has it warn of a spill. */
 #pragma once
 
 #include "tile.cuh"
@@ -54,6 +57,7 @@ template <int STEPS, int GROUPS, bool SIGNED, bool WEIGHTED = false>
 class BandedFilter
 {
     static constexpr int PITCH = BANDED_PITCH<STEPS>, PAIRS = GI_DIV_UP(GROUPS, 2), BYTES = WEIGHTED ? 3 : 2;
+    static constexpr bool KEEPS_TAPS = STEPS + GROUPS < (WEIGHTED ? 6 : 9); /* or there are too few registers */
 
     /* 16 rows of sums along rows. Word j of lane 4g + t has column 8 (g / 2) + 2j + g % 2 of rows 2t + {0, 1, 8, 9}. */
     struct RowSums {
@@ -62,8 +66,18 @@ class BandedFilter
 
     uint32_t across[STEPS][2][4], down[PAIRS][4];
     RowSums recent[2 * PAIRS] = {};
+    const uint32_t *lane_across;
     const uint8_t *lane_row;
     AlphaProducts products;
+
+    __device__ __forceinline__ void load_across(int step)
+    {
+#pragma unroll
+        for (int k = 0; k < 8; k++) {
+            const uint32_t *word = lane_across + 32 * step + 16 * (k % 4 / 2) - 4 * (k / 4) - 2 * (k % 2);
+            across[step][k / 4][k % 4] = KEEPS_TAPS ? __ldg(word) : __ldca(word);
+        }
+    }
 
     __device__ __forceinline__ RowSums sum_rows()
     {
@@ -75,6 +89,8 @@ class BandedFilter
         for (int step = 0; step < STEPS; step++) {
             uint32_t pixels[4], high[4];
             load_matrices(pixels, lane_row + 32 * step);
+            if constexpr (!KEEPS_TAPS)
+                load_across(step);
             if constexpr (WEIGHTED) {
 #pragma unroll
                 for (int k = 0; k < 4; k++)
@@ -118,17 +134,14 @@ class BandedFilter
         : products(its_products)
     {
         const int lane = threadIdx.x % WARP, g = lane / 4, t = lane % 4;
-        const uint32_t *lane_across = bands->across + 32 + 4 * t - (8 * (g / 2) + g % 2);
+        lane_across = bands->across + 32 + 4 * t - (8 * (g / 2) + g % 2);
         const uint32_t *lane_down = bands->down + 16 + 2 * t - g;
 #pragma unroll
-        for (int r = 0; r < 4; r++) {
+        for (int step = 0; step < (KEEPS_TAPS ? STEPS : 0); step++)
+            load_across(step);
 #pragma unroll
-            for (int i = 0; i < 2 * STEPS; i++)
-                across[i / 2][i % 2][r] = __ldg(lane_across + 32 * (i / 2) + 16 * (r / 2) - 4 * (i % 2) - 2 * (r % 2));
-#pragma unroll
-            for (int pair = 0; pair < PAIRS; pair++)
-                down[pair][r] = __ldg(lane_down + 16 * (2 * pair + r / 2) - 8 * (r % 2));
-        }
+        for (int k = 0; k < 4 * PAIRS; k++)
+            down[k / 4][k % 4] = __ldg(lane_down + 16 * (k / 2) - 8 * (k % 2));
         lane_row = tile + (lane % 8 + lane / 16 * 8) * PITCH + threadIdx.x / WARP * 32 + lane / 8 % 2 * 16;
 #pragma unroll
         for (int group = 1; group < GROUPS; group++)
@@ -162,6 +175,9 @@ class BandedFilter
     }
 };
 
+/* In words, which the compiler would otherwise take apart and join again. */
+using EightBytes = Vector<uint32_t, 2>;
+
 /* A lane's results are 32 bytes of a row at best, and writing those costs the second-level cache as much as whole
  * lines do. So the block gathers 16 rows in shared memory, and writes them while it computes the next 16. */
 template <class T>
@@ -188,34 +204,15 @@ class BandedOutput
         rows = x < gi_row_samples(&out) ? out.height - y : 0;
     }
 
-    /* Takes samples in the order of BandedFilter::next. The whole block must call it. */
-    __device__ __forceinline__ void put(const Vector<T, 8> &upper, const Vector<T, 8> &lower)
+    /* Takes samples in the order of BandedFilter::next, eight at a time. The whole block must call it. */
+    template <class Eight>
+    __device__ __forceinline__ void put(const Eight &upper, const Eight &lower)
     {
-        stage_rows(upper, lower);
-        __syncthreads();
-        write_rows();
-    }
-
-    /* As `put` if every thread's samples are right. Otherwise nothing is written, and it returns false. */
-    __device__ __forceinline__ bool put_if(bool are_right, const Vector<T, 8> &upper, const Vector<T, 8> &lower)
-    {
-        stage_rows(upper, lower);
-        if (!__syncthreads_and(are_right))
-            return false;
-        write_rows();
-        return true;
-    }
-
-  private:
-    __device__ __forceinline__ void stage_rows(const Vector<T, 8> &upper, const Vector<T, 8> &lower)
-    {
+        static_assert(sizeof(Eight) == 8 * sizeof(T));
         T *mine = stage + half + threadIdx.x % WARP / 4 * PITCH + threadIdx.x / WARP * 32 + threadIdx.x % 4 * 8;
-        *reinterpret_cast<Vector<T, 8> *>(mine) = upper;
-        *reinterpret_cast<Vector<T, 8> *>(mine + 8 * PITCH) = lower;
-    }
-
-    __device__ __forceinline__ void write_rows()
-    {
+        *reinterpret_cast<Eight *>(mine) = upper;
+        *reinterpret_cast<Eight *>(mine + 8 * PITCH) = lower;
+        __syncthreads();
         const T *from = stage + half + threadIdx.x / CHUNKS * PITCH + threadIdx.x % CHUNKS * CHUNK;
 #pragma unroll
         for (int y = 0; y < 16; y += ROWS_AT_ONCE, rows -= ROWS_AT_ONCE, to += step)

@@ -11,7 +11,7 @@ struct Term {
 };
 
 template <class Out, bool PAIRED>
-static __global__ void __launch_bounds__(BANDED_THREADS)
+static __global__ void __launch_bounds__(BANDED_THREADS, (PAIRED ? 2 : 3) - (sizeof(Out) == 4))
     derive(Term first, Term second, gi_pairwise_op op, gi_window window, Tiles tiles, gpuimg_image in, gpuimg_image out)
 {
     uint8_t *tile = dynamic_shared<uint8_t>() + BandedOutput<Out>::SHARED;

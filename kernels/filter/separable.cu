@@ -43,7 +43,7 @@ static __global__ void __launch_bounds__(THREADS)
                               tiles);
     bool is_weighted = false;
     if constexpr (HAS_ALPHA)
-        is_weighted = !is_tile_uniform<PITCH, THREADS>(samples, in, plan.window, tiles, 0, true);
+        is_weighted = !is_tile_uniform<PITCH, THREADS>(samples, in, plan.window, tiles, true);
     const int rows = min(TILE_ROWS, in.height - tiles.top());
 
     for (int top = 0; top < rows; top += DOWN) {

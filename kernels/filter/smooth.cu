@@ -1,5 +1,6 @@
 /* Gaussian and box filters from u8 to u8. On the tensor cores they are bound by memory at any window.
- * A tile that alpha must weight takes about three times the instructions, and is bound by those. */
+ * A tile that alpha must weight takes three times the instructions and more registers, so it is left to a second
+ * kernel. */
 #include "banded.cuh"
 #include "job_list.cuh"
 #include "ops/filter/smooth.h"
@@ -55,33 +56,13 @@ struct Rounding {
 
 /* Of the plain division, or with WEIGHTED channels of that by alpha. */
 template <int WEIGHTED = 0>
-static __device__ __forceinline__ Vector<uint8_t, 8> pack_quotients(const int *q)
+static __device__ __forceinline__ EightBytes pack_quotients(const int *q)
 {
-    constexpr uint32_t FIRST_PAIR = !WEIGHTED       ? 0x62
-                                    : WEIGHTED == 2 ? 0x60
-                                                    : 0x40,
-                       SECOND_PAIR = WEIGHTED ? 0x60 : 0x62;
-    uint32_t words[2];
+    constexpr uint32_t SECOND_PAIR = WEIGHTED ? 0x60 : 0x62, FIRST_PAIR = WEIGHTED == 4 ? 0x40 : SECOND_PAIR;
+    EightBytes words;
     for (int k = 0; k < 2; k++, q += 4)
-        words[k] = __byte_perm(__byte_perm(q[0], q[1], FIRST_PAIR), __byte_perm(q[2], q[3], SECOND_PAIR), 0x5410);
-    Vector<uint8_t, 8> bytes;
-    memcpy(&bytes, words, sizeof bytes);
-    return bytes;
-}
-
-/* Whether a lane's sums of alpha, with half the divisor, are those of opaque pixels. The image has `rows` from the
- * first of the 16 on. Sums beyond the image do not count. */
-static __device__ __forceinline__ bool are_opaque(const int (&sums)[16], Rounding rounding, const gpuimg_image &in,
-                                                  Tiles tiles, int rows)
-{
-    const int lane = threadIdx.x % WARP, row = lane / 4, opaque = UINT8_MAX * rounding.divisor + rounding.divisor / 2;
-    const int left = gi_row_samples(&in) - tiles.left() - (int)(threadIdx.x / WARP * 32 + lane % 4 * 8);
-    bool is_opaque = true;
-#pragma unroll
-    for (int k = 1; k < 16; k += 2)
-        if (k % 4 == 3 || in.channels == 2)
-            is_opaque &= sums[k] == opaque || k % 8 >= left || row + k / 8 * 8 >= rows;
-    return is_opaque;
+        words.at[k] = __byte_perm(__byte_perm(q[0], q[1], FIRST_PAIR), __byte_perm(q[2], q[3], SECOND_PAIR), 0x5410);
+    return words;
 }
 
 struct SmoothJob : Tiles {
@@ -89,73 +70,103 @@ struct SmoothJob : Tiles {
 };
 using SmoothJobs = JobList<SmoothJob>;
 
-template <int STEPS, int GROUPS, bool HAS_ALPHA>
-static __global__ void __launch_bounds__(BANDED_THREADS, STEPS + GROUPS <= 5 ? 3 : 2)
-    smooth(const Bands *bands, Rounding rounding, gi_window window, const __grid_constant__ SmoothJobs jobs)
+struct Smoothing {
+    const Bands *bands;
+    Rounding rounding;
+    gi_window window;
+    unsigned *mixed; /* with alpha: how many tiles are neither opaque nor transparent, and then their numbers */
+};
+
+template <int STEPS, int GROUPS>
+static __global__ void __launch_bounds__(BANDED_THREADS, GROUPS == 2 && STEPS <= 3 ? 3 : 2)
+    smooth(Smoothing plan, const __grid_constant__ SmoothJobs jobs)
 {
     constexpr int PITCH = BANDED_PITCH<STEPS>;
     const SmoothJob &job = jobs.mine();
     const Tiles tiles = job;
     uint8_t *tile = dynamic_shared<uint8_t>() + BandedOutput<uint8_t>::SHARED;
-    load_tile<PITCH, BANDED_THREADS>(tile, job.in,
-                                     HAS_ALPHA ? widened_to_chunks<uint8_t>(job.in, window, tiles) : window, tiles);
+    load_tile<PITCH, BANDED_THREADS>(
+        tile, job.in, plan.mixed ? widened_to_chunks<uint8_t>(job.in, plan.window, tiles) : plan.window, tiles);
     BandedOutput<uint8_t> output(dynamic_shared<uint8_t>(), job.out, tiles);
-    const int height = min(tiles.height, job.in.height - tiles.top()), channels = job.in.channels;
-    int y = 0, sums[16];
-
-    /* A tile whose first pixel is opaque is taken to be so until its sums show otherwise. */
-    const int first_alpha =
-        HAS_ALPHA ? tile[window.anchor.y * PITCH + tile_lead<uint8_t>(job.in, window) + channels - 1] : UINT8_MAX;
-    if (first_alpha == UINT8_MAX) {
-        for (BandedFilter<STEPS, GROUPS, false> filter(bands, tile); y < height; y += 16) {
-            filter.next(sums, rounding.divisor / 2);
-            const bool is_right = !HAS_ALPHA || are_opaque(sums, rounding, job.in, tiles, height - y);
-            rounding.divide(sums);
-            if constexpr (!HAS_ALPHA)
-                output.put(pack_quotients(sums), pack_quotients(sums + 8));
-            else if (!output.put_if(is_right, pack_quotients(sums), pack_quotients(sums + 8)))
-                break;
+    int rows = min(tiles.height, job.in.height - tiles.top());
+    auto is_uniform = [&](bool opaque) {
+        return is_tile_uniform<PITCH, BANDED_THREADS>(tile, job.in, plan.window, tiles, opaque);
+    };
+    if (plan.mixed && !is_uniform(true)) {
+        if (is_uniform(false)) {
+            for (; rows > 0; rows -= 16)
+                output.put(EightBytes(), EightBytes());
+        } else if (threadIdx.x == 0) {
+            plan.mixed[1 + atomicAdd(plan.mixed, 1U)] = blockIdx.x;
         }
+        return;
     }
-    if constexpr (HAS_ALPHA) {
-        if (y >= height)
-            return;
-        if (first_alpha == 0 && is_tile_uniform<PITCH, BANDED_THREADS>(tile, job.in, window, tiles, y, false)) {
-            for (; y < height; y += 16)
-                output.put({}, {});
-            return;
-        }
-        BandedFilter<STEPS, GROUPS, false, true> filter(bands, tile + y * PITCH, AlphaProducts(channels));
-        for (; y < height; y += 16) {
+    for (BandedFilter<STEPS, GROUPS, false> filter(plan.bands, tile); rows > 0; rows -= 16) {
+        int sums[16];
+        filter.next(sums, plan.rounding.divisor / 2);
+        plan.rounding.divide(sums);
+        output.put(pack_quotients(sums), pack_quotients(sums + 8));
+    }
+}
+
+/* The blocks take turns at the tiles that `smooth` has left. */
+template <int STEPS, int GROUPS>
+static __global__ void __launch_bounds__(BANDED_THREADS, STEPS + GROUPS <= 6 ? 2 : 1)
+    smooth_by_alpha(Smoothing plan, const __grid_constant__ SmoothJobs jobs)
+{
+    uint8_t *tile = dynamic_shared<uint8_t>() + BandedOutput<uint8_t>::SHARED;
+    for (unsigned turn = blockIdx.x; turn < *plan.mixed; turn += gridDim.x) {
+        const unsigned number = plan.mixed[1 + turn];
+        const SmoothJob &job = jobs.of_block(number);
+        Tiles tiles = job;
+        tiles.first_block += blockIdx.x - number; /* which makes that tile this block's */
+        load_tile<BANDED_PITCH<STEPS>, BANDED_THREADS>(tile, job.in, plan.window, tiles);
+        BandedOutput<uint8_t> output(dynamic_shared<uint8_t>(), job.out, tiles);
+        BandedFilter<STEPS, GROUPS, false, true> filter(plan.bands, tile, AlphaProducts(job.in.channels));
+        for (int rows = min(tiles.height, job.in.height - tiles.top()); rows > 0; rows -= 16) {
+            int sums[16];
             filter.next(sums, 0);
-            if (channels == 4) {
-                rounding.divide_by_alpha<4>(sums);
+            if (job.in.channels == 4) {
+                plan.rounding.divide_by_alpha<4>(sums);
                 output.put(pack_quotients<4>(sums), pack_quotients<4>(sums + 8));
             } else {
-                rounding.divide_by_alpha<2>(sums);
+                plan.rounding.divide_by_alpha<2>(sums);
                 output.put(pack_quotients<2>(sums), pack_quotients<2>(sums + 8));
             }
         }
     }
 }
 
-struct SmoothKernel {
-    void (*function)(const Bands *, Rounding, gi_window, SmoothJobs);
-    int extra_rows, pitch; /* of its tile */
+struct SmoothKernels {
+    void (*plain)(Smoothing, SmoothJobs), (*by_alpha)(Smoothing, SmoothJobs);
+    int extra_rows, pitch; /* of their tile */
 };
 
-/* Finds the instance with enough steps and groups. */
+/* Finds the instances with enough steps and groups. */
 template <int STEPS = 2, int GROUPS = 2>
-static SmoothKernel kernel_for(int steps, int groups, bool has_alpha)
+static SmoothKernels kernels_for(int steps, int groups)
 {
     if constexpr (STEPS < MAX_STEPS)
         if (steps > STEPS)
-            return kernel_for<STEPS + 1, GROUPS>(steps, groups, has_alpha);
+            return kernels_for<STEPS + 1, GROUPS>(steps, groups);
     if constexpr (GROUPS < MAX_GROUPS)
         if (groups > GROUPS)
-            return kernel_for<STEPS, GROUPS + 1>(steps, groups, has_alpha);
-    return {has_alpha ? smooth<STEPS, GROUPS, true> : smooth<STEPS, GROUPS, false>, 16 * (GROUPS - 1),
-            BANDED_PITCH<STEPS>};
+            return kernels_for<STEPS, GROUPS + 1>(steps, groups);
+    return {smooth<STEPS, GROUPS>, smooth_by_alpha<STEPS, GROUPS>, 16 * (GROUPS - 1), BANDED_PITCH<STEPS>};
+}
+
+static int run(gpuimg_ctx *cx, SmoothKernels kernels, Smoothing plan, const SmoothJobs &jobs)
+{
+    const SmoothJob &first = jobs.jobs[0];
+    const size_t shared = BandedOutput<uint8_t>::SHARED + (size_t)(first.height + kernels.extra_rows) * kernels.pitch;
+    if (first.in.alpha) {
+        plan.mixed = static_cast<unsigned *>(gi_cuda_zeros(cx, (1 + jobs.blocks) * sizeof *plan.mixed));
+        if (!plan.mixed)
+            return cx->status;
+    }
+    GI_TRY(launch(cx, kernels.plain, {jobs.blocks, BANDED_THREADS, shared}, plan, jobs));
+    const size_t blocks = GI_MIN(jobs.blocks, 2 * (size_t)cx->multiprocessors);
+    return plan.mixed ? launch(cx, kernels.by_alpha, {blocks, BANDED_THREADS, shared}, plan, jobs) : GPUIMG_OK;
 }
 
 /* Tall tiles share more of the window's rows, but small images must still fill the GPU. */
@@ -180,14 +191,12 @@ int gi_smooth_gpu(gpuimg_ctx *cx, const gi_smooth *plan, const gpuimg_image *in,
                                plan->halves_to_even && plan->divisor % 2 == 0, plan->halves_to_even != 0};
     const int steps = GI_DIV_UP(lead + 32 + gi_window_after(window) * in->channels, 32);
     const int groups = GI_DIV_UP(16 + window.height - 1, 16), height = tile_height(cx, groups, in, count);
-    const SmoothKernel kernel = kernel_for(steps, groups, in->alpha);
-    const size_t shared = BandedOutput<uint8_t>::SHARED + (size_t)(height + kernel.extra_rows) * kernel.pitch;
     SmoothJobs jobs;
     for (size_t i = 0; i < count; i++) {
         const Tiles tiles(in[i], BANDED_WIDTH, height);
         jobs.add({tiles, in[i], out[i]}, tiles.count(in[i]));
         if (jobs.is_full() || i == count - 1) {
-            GI_TRY(launch(cx, kernel.function, {jobs.blocks, BANDED_THREADS, shared}, bands, rounding, window, jobs));
+            GI_TRY(run(cx, kernels_for(steps, groups), {bands, rounding, window, nullptr}, jobs));
             jobs.clear();
         }
     }

@@ -94,11 +94,10 @@ __device__ __forceinline__ gi_window widened_to_chunks(const gpuimg_image &in, g
     return window;
 }
 
-/* Whether all of a tile from row `first` on is `opaque`; or, without that, transparent. The whole block must call it.
- */
+/* Whether all of a tile is `opaque`; or, without that, transparent. The whole block must call it. */
 template <int PITCH, int THREADS, class T>
 __device__ __forceinline__ bool is_tile_uniform(const T *tile, const gpuimg_image &in, gi_window window, Tiles tiles,
-                                                int first, bool opaque)
+                                                bool opaque)
 {
     constexpr int CHUNK = 16 / sizeof(T), COLUMNS = PITCH / CHUNK, STEP = THREADS / COLUMNS;
     const int rows = min(tiles.height, in.height - tiles.top()) + window.height - 1;
@@ -106,7 +105,7 @@ __device__ __forceinline__ bool is_tile_uniform(const T *tile, const gpuimg_imag
     if (const int i = threadIdx.x % COLUMNS * CHUNK;
         i < tile_end<T>(in, window, tiles) && threadIdx.x < COLUMNS * STEP) {
 #pragma unroll 4
-        for (int row = first + threadIdx.x / COLUMNS; row < rows; row += STEP) {
+        for (int row = threadIdx.x / COLUMNS; row < rows; row += STEP) {
             const uint4 chunk = *reinterpret_cast<const uint4 *>(tile + row * PITCH + i);
             even |= opaque ? ~(chunk.x & chunk.z) : chunk.x | chunk.z;
             odd |= opaque ? ~(chunk.y & chunk.w) : chunk.y | chunk.w;

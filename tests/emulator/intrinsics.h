@@ -70,6 +70,7 @@ template <class A, class B, class T = decltype(A() + B())> T min(A a, B b) { ret
 template <class A, class B, class T = decltype(A() + B())> T max(A a, B b) { return T(b) > T(a) || a != a ? b : a; }
 
 template <class T> T __ldg(const T *p) { return *p; }
+template <class T> T __ldca(const T *p) { return *p; }
 template <class T> T __ldcs(const T *p) { return *p; }
 template <class T> T __ldcg(const T *p) { return *p; }
 template <class T> void __stcs(T *p, T x) { *p = x; }
