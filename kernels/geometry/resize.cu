@@ -10,12 +10,14 @@
 
 constexpr int THREADS = 256, ROWS = 16, TILE_WIDTH = 512; /* the last in samples of the input */
 
-/* Blocks a multiprocessor, for samples of one byte: their loads are narrow, so many must be under way. */
+/* On a multiprocessor. Loads of bytes are narrow, so many must be under way, as far as the registers go. */
 #if __CUDA_ARCH__ == 750
-constexpr int BYTE_BLOCKS = 4;
+constexpr int FEW_BLOCKS = 2, MANY_BLOCKS = 4;
 #else
-constexpr int BYTE_BLOCKS = 6;
+constexpr int FEW_BLOCKS = 4, MANY_BLOCKS = 6;
 #endif
+template <class T, int WEIGHTED, int GROUP>
+constexpr int BLOCKS_AT_ONCE = sizeof(T) > 1 ? 0 : (GROUP > 1 || WEIGHTED ? FEW_BLOCKS : MANY_BLOCKS);
 
 /* The bits of an unsigned sample are those of a subnormal float, the sample times 2^-149, which multiplies as fast as
  * any other. The two passes' weights make up that factor between them, and so round nothing otherwise. */
@@ -34,24 +36,6 @@ struct ResizeJob : Tiles {
 /* Only pictures of u8 that alpha does not weight come in thousands. A list costs a large picture a twentieth more. */
 using ManyJobs = JobList<ResizeJob>;
 using OneJob = JobList<ResizeJob, 1>;
-
-/* Calls `step` `count` times, and at least once. AHEAD calls are laid out together, so that their loads are all under
- * way at once. */
-template <int AHEAD, class Step>
-static __device__ __forceinline__ void repeat(int count, Step step)
-{
-    if (count % 2) {
-        step();
-    } else {
-        step();
-        step();
-    }
-#pragma unroll(AHEAD / 2)
-    for (count -= 2; count > 0; count -= 2) {
-        step();
-        step();
-    }
-}
 
 template <class Real>
 static __device__ __forceinline__ const Real *weights_of(const gi_resize_axis &axis, unsigned i)
@@ -78,9 +62,28 @@ static __device__ __forceinline__ Vector<WorkType<T>, 4> terms_of(const Four<T> 
     }
 }
 
+/* Adds a row of the input to the sums `first` to `last`, and moves their weights on. */
+template <class T, int WEIGHTED, int GROUP, int N, class Real>
+static __device__ __forceinline__ void add_row(Vector<Real, 4> (&sums)[GROUP][N], const Real *(&weights)[GROUP],
+                                               const Four<T> (&samples)[N], int first, int last)
+{
+#pragma unroll
+    for (int g = 0; g < GROUP; g++) {
+        if (g < first || g > last)
+            continue;
+        const Real weight = __ldg(weights[g]++);
+#pragma unroll
+        for (int n = 0; n < N; n++) {
+            const Vector<Real, 4> terms = terms_of<T, WEIGHTED>(samples[n]);
+            for (int k = 0; k < 4; k++)
+                sums[g][n].at[k] = fma(weight, terms.at[k], sums[g][n].at[k]);
+        }
+    }
+}
+
 /* GROUP rows of the result down the columns, from `top` on: N vectors of four samples each, from the i-th on, a warp
  * apart. Rows past `last` repeat it. The spans must start in order and end in order, and none before all have started.
- * So the rows join the sums one by one, and then leave them one by one. */
+ * So the rows join the sums one by one, and then leave them one by one. AHEAD rows of the input are loaded at once. */
 template <class T, int WEIGHTED, int GROUP, int AHEAD, int N, class Real>
 static __device__ __forceinline__ void resample_down(Vector<Real, 4> (&sums)[GROUP][N], const gi_resize_axis &axis,
                                                      const gpuimg_image &in, unsigned i, unsigned top, unsigned last)
@@ -98,31 +101,53 @@ static __device__ __forceinline__ void resample_down(Vector<Real, 4> (&sums)[GRO
     const char *row = static_cast<const char *>(in.data) + (unsigned)bounds[0] * in.stride + i * sizeof(Four<T>);
 #pragma unroll
     for (int part = 0; part < 2 * GROUP - 1; part++) {
-        if (GROUP > 1 && bounds[part + 1] == bounds[part])
-            continue;
-        repeat<AHEAD>(bounds[part + 1] - bounds[part], [&] {
-            Vector<Real, 4> terms[N];
+        auto add_rows = [&](auto count) {
+            constexpr int COUNT = decltype(count)::value;
+            Four<T> samples[COUNT][N];
 #pragma unroll
-            for (int n = 0; n < N; n++)
-                terms[n] = terms_of<T, WEIGHTED>(reinterpret_cast<const Four<T> *>(row)[n * WARP]);
-            row += in.stride;
+            for (int k = COUNT - 1; k >= 0; k--)
 #pragma unroll
-            for (int g = 0; g < GROUP; g++) {
-                if (g > part || g <= part - GROUP)
-                    continue;
-                const Real weight = __ldg(weights[g]++);
+                for (int n = 0; n < N; n++)
+                    samples[k][n] = reinterpret_cast<const Four<T> *>(row + k * in.stride)[n * WARP];
+            row += COUNT * in.stride;
 #pragma unroll
-                for (int k = 0; k < 4 * N; k++)
-                    sums[g][k / 4].at[k % 4] = fma(weight, terms[k / 4].at[k % 4], sums[g][k / 4].at[k % 4]);
-            }
-        });
+            for (int k = 0; k < COUNT; k++)
+                add_row<T, WEIGHTED>(sums, weights, samples[k], max(part - GROUP + 1, 0), part);
+        };
+        constexpr std::integral_constant<int, AHEAD> many;
+        constexpr std::integral_constant<int, 1> one;
+        int left = bounds[part + 1] - bounds[part];
+        if constexpr (GROUP == 1 && AHEAD == 2) { /* most such spans need no loop, and then no sum need be cleared */
+            left % 2 ? add_rows(one) : add_rows(many);
+            left = (left - 1) / 2 * 2;
+        }
+#pragma unroll 1
+        for (; left >= AHEAD; left -= AHEAD)
+            add_rows(many);
+#pragma unroll 1
+        for (; left > 0 && (GROUP > 1 || AHEAD > 2); left--)
+            add_rows(one);
     }
 }
 
-/* Along a row of the tile there are many sums to work on. Without a tile there is one, and its loads wait for memory.
- */
-template <int SUMS>
-constexpr int AHEAD_FOR = SUMS == 1 ? 8 : 2;
+/* Calls `add(weight)` for each of output i's `count` weights, of which there is at least one. They go in twos, so that
+ * the loads of both are under way at once. With only one sum to work on, a thread needs more than two. */
+template <class Real, int SUMS, class Add>
+static __device__ __forceinline__ void for_weights(const gi_resize_axis &axis, unsigned i, int count, Add add)
+{
+    const Real *weight = weights_of<Real>(axis, i);
+    if (count % 2) {
+        add(__ldg(weight++));
+    } else {
+        add(__ldg(weight++));
+        add(__ldg(weight++));
+    }
+#pragma unroll(SUMS == 1 ? 8 : 1)
+    for (count -= 2; count > 0; count -= 2) {
+        add(__ldg(weight++));
+        add(__ldg(weight++));
+    }
+}
 
 /* Sample `i` of N rows of `out` from `top` on. They are read TILE_WIDTH apart, from sample `left` of the input on. */
 template <class T, int N, class Real>
@@ -133,9 +158,7 @@ static __device__ __forceinline__ void resample_across(const gpuimg_image &out, 
     const gi_span span = axis.spans[x];
     const Real *samples = rows + (int)(i - left + (span.first - x) * out.channels);
     Real sums[N] = {};
-    const Real *weights = weights_of<Real>(axis, x);
-    repeat<AHEAD_FOR<N>>(span.count, [&] {
-        const Real weight = __ldg(weights++);
+    for_weights<Real, N>(axis, x, span.count, [&](Real weight) {
 #pragma unroll
         for (int y = 0; y < N; y++)
             sums[y] = fma(weight, samples[y * TILE_WIDTH], sums[y]);
@@ -163,9 +186,7 @@ static __device__ __forceinline__ void resample_pixel_across(const ResizeJob &jo
     const gi_span span = job.x.spans[x];
     const Pixel *pixels = reinterpret_cast<const Pixel *>(rows + (span.first * CHANNELS - left));
     Pixel sums[N] = {};
-    const float *weights = weights_of<float>(job.x, x);
-    repeat<AHEAD_FOR<N>>(span.count, [&] {
-        const float weight = __ldg(weights++);
+    for_weights<float, N>(job.x, x, span.count, [&](float weight) {
 #pragma unroll
         for (int y = 0; y < N; y++) {
             const Pixel pixel = pixels[y * (TILE_WIDTH / CHANNELS)];
@@ -185,10 +206,28 @@ static __device__ __forceinline__ void resample_pixel_across(const ResizeJob &jo
     }
 }
 
+/* Few blocks leave room in the cache for all of a tile's input, unless it shrinks greatly. Otherwise a warp asks for up
+ * to four of the rows that it needs second. */
+template <class T, bool HAS_FEW_BLOCKS>
+static __device__ __forceinline__ void prefetch_rows(const ResizeJob &job, unsigned left, int top, int rows)
+{
+    if constexpr (HAS_FEW_BLOCKS) {
+        constexpr int LINE = 128, LINES = TILE_WIDTH / LINE + 1, MOST_ROWS = 128;
+        const gi_span last = job.y.spans[top + rows - 1];
+        const int first = job.y.spans[top].first, end = last.first + last.count;
+        const int at = min((int)(threadIdx.x % LINES * LINE), TILE_WIDTH - 4);
+        if (end - first <= min(MOST_ROWS, rows * job.y.pitch))
+            for (int y = first + threadIdx.x / LINES; y < end; y += THREADS / LINES)
+                prefetch_to_l1(row_of<T>(job.in, y) + left + at);
+    } else if (const int y = threadIdx.x / WARP + THREADS / WARP, lane = threadIdx.x % WARP; y < rows) {
+        const gi_span span = job.y.spans[top + y];
+        if (lane / 8 < span.count)
+            prefetch_to_l1(row_of<T>(job.in, span.first + lane / 8) + left + lane % 8 * (TILE_WIDTH / 8));
+    }
+}
+
 template <class T, int WEIGHTED, int GROUP, class Jobs>
-static __global__ void __launch_bounds__(THREADS, sizeof(T) > 1           ? 0
-                                                  : GROUP > 1 || WEIGHTED ? 4
-                                                                          : BYTE_BLOCKS)
+static __global__ void __launch_bounds__(THREADS, BLOCKS_AT_ONCE<T, WEIGHTED, GROUP>)
     resize_tile(const __grid_constant__ Jobs jobs)
 {
     using Real = WorkType<T>;
@@ -202,17 +241,14 @@ static __global__ void __launch_bounds__(THREADS, sizeof(T) > 1           ? 0
     const unsigned left = min(needed, gi_row_samples(&in) + 3U - TILE_WIDTH) / 4 * 4;
 
     const int top = job.top(), rows = min(ROWS, job.out.height - top);
-    /* Shrinking waits on memory, so a warp asks now for up to four of the input rows that it needs second. */
-    if (const int y = threadIdx.x / WARP + THREADS / WARP; GROUP == 1 && y < rows && job.shrinks_down) {
-        const gi_span span = job.y.spans[top + y];
-        if (lane / 8 < span.count)
-            prefetch_to_l1(row_of<T>(in, span.first + lane / 8) + left + lane % 8 * (TILE_WIDTH / 8));
-    }
+    if (job.shrinks_down) /* which waits on memory */
+        prefetch_rows<T, BLOCKS_AT_ONCE<T, WEIGHTED, GROUP> == FEW_BLOCKS>(job, left, top, rows);
 #pragma unroll 1
     for (int y = threadIdx.x / WARP * GROUP; y < rows; y += THREADS / WARP * GROUP) {
         constexpr int N = TILE_WIDTH / 4 / WARP;
         Vector<Real, 4> sums[GROUP][N] = {};
-        resample_down<T, WEIGHTED, GROUP, 2>(sums, job.y, in, left / 4 + lane, top + y, top + rows - 1);
+        resample_down<T, WEIGHTED, GROUP, WEIGHTED ? 2 : 2 * GROUP>(sums, job.y, in, left / 4 + lane, top + y,
+                                                                    top + rows - 1);
 #pragma unroll
         for (int k = 0; k < GROUP * N; k++)
             reinterpret_cast<Vector<Real, 4> *>(tile + y * TILE_WIDTH)[lane + k * WARP] = sums[k / N][k % N];
@@ -255,7 +291,8 @@ static __global__ void resize_columns(const __grid_constant__ Jobs jobs)
     if (!column_cells(job.out, GROUP).locate(cell_in(job), i, group))
         return;
     Vector<WorkType<T>, 4> sums[GROUP][1] = {};
-    resample_down<T, WEIGHTED, GROUP, AHEAD_FOR<1>>(sums, job.y, job.in, i, group * GROUP, job.out.height - 1);
+    resample_down<T, WEIGHTED, GROUP, sizeof(T) == 1 ? 8 : 4>(sums, job.y, job.in, i, group * GROUP,
+                                                              job.out.height - 1);
 #pragma unroll
     for (int g = 0, y = group * GROUP; g < GROUP; g++, y++)
         if (y < job.out.height)
