@@ -239,6 +239,8 @@ static void take_first_picture(const struct chain *chain, struct task *task)
         task->value.image.count = 1;
     if (task->job.has_more_pictures || task->value.image.count < task->job.image.count)
         add_note(&task->item->notes, "only the first of its pictures was taken; -G takes them all");
+    if (task->job.is_animated_png)
+        add_note(&task->item->notes, "only the first picture of an animated PNG is read; ffmpeg can extract the rest");
 }
 
 struct flows decode_tasks(struct worker *worker, struct task *tasks, size_t count)

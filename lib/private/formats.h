@@ -121,6 +121,7 @@ struct gi_decoding {
     bool suits_gpu;         /* as far as the header tells, a GPU would decode it */
     double core_seconds;    /* which that saves one core of an EPYC host */
     bool has_more_pictures; /* without `page`: the file has others, which were left */
+    bool is_animated_png;   /* whose frames are not read */
     bool is_by_gpu;
 };
 

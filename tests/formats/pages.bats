@@ -122,3 +122,21 @@ END
     many_pages 5 2 'start + size'
     refuses 1 "its pages form a loop" info -G many.tif
 }
+
+@test "an animated PNG gives its first picture, with a note" {
+    gpuimg convert "$DATA/grey.png" -o still.pgm
+    with_readers <<END
+import zlib
+def chunk(name, data):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+png = Path("$DATA/grey.png").read_bytes()
+width, height = struct.unpack(">2I", png[16:24])
+def control(number):
+    return chunk(b"fcTL", struct.pack(">5I2H2B", number, width, height, 0, 0, 1, 10, 0, 0))
+black = chunk(b"fdAT", struct.pack(">I", 2) + zlib.compress(bytes((width + 1) * height)))
+Path("moving.png").write_bytes(png[:33] + chunk(b"acTL", struct.pack(">2I", 2, 0)) + control(0) + png[33:-12] + control(1) + black + png[-12:])
+END
+    run -0 gpuimg convert moving.png -o first.pgm
+    [[ $output == *"moving.png: only the first picture of an animated PNG is read"* ]]
+    cmp first.pgm still.pgm
+}

@@ -20,6 +20,7 @@ struct layout {
     size_t end;
     size_t compressed;                 /* bytes of pixel data */
     size_t pixels, exif, transparency; /* where those chunks start, or 0 */
+    bool is_animated;
 };
 
 static bool is_chunk_head(const uint8_t *head)
@@ -51,6 +52,8 @@ static struct layout walk_chunks(struct gi_source *source)
             layout.exif = at;
         else if (gi_png_chunk_is(chunk, "tRNS"))
             layout.transparency = at;
+        else if (gi_png_chunk_is(chunk, "fdAT"))
+            layout.is_animated = true;
         else if (gi_png_chunk_is(chunk, "IEND"))
             return layout;
     }
@@ -314,6 +317,7 @@ static int read_picture(struct session *session, struct gi_decoding *job, bool w
     GI_TRY(read_header(session, &layout, with_pixels, &stored));
     GI_TRY(gi_upright_shape(cx, &stored, orientation, image));
     estimate_work(job);
+    job->is_animated_png = layout.is_animated;
     if (!with_pixels)
         return GPUIMG_OK;
     GI_TRY(read_metadata(session, &layout, exif, job));
