@@ -11,6 +11,7 @@ from runs import GPU_RUNS, JOBS, Batch, median_run
 
 MANY_FRAMES = Corpus(20160)
 ONE_FILE_RUNS = 11
+HOST_MIB, DEVICE_MIB = 2048, 6144
 LEAST_PSNR = 18  # another crop or a wrong turn gives less; shrinking while decoding, more
 
 # The training set from each kind of JPEG: its files, how many keep an OpenCV process busy for 1.5 s, and the target
@@ -114,7 +115,11 @@ def one_file(bench: Bench) -> Result:
 
 
 def auto_against_better_device(bench: Bench, count: int) -> Result:
-    gpu, cpu, auto = (measure(bench, "blur", device, Corpus(count)).seconds for device in ("gpu", "cpu", "auto"))
+    """A CPU that takes several times the GPU's time cannot be the better, so one run of it is enough."""
+    gpu, auto = (measure(bench, "blur", device, Corpus(count)).seconds for device in ("gpu", "auto"))
+    cpu = Batch("blur", "cpu", Corpus(count)).run(bench).seconds
+    if cpu < 3 * gpu:
+        cpu = measure(bench, "blur", "cpu", Corpus(count)).seconds
     return Result(f"{auto:.3f} s for {count} files", f"-D cpu {cpu:.3f} s, -D gpu {gpu:.3f} s", auto / min(cpu, gpu))
 
 
@@ -128,6 +133,13 @@ def memory_of_100_megapixels(bench: Bench, device: str) -> Result:
     resident = measure(bench, "blur", device, Corpus(1, "jpg", (12500, 8000))).resident / MIB
     decoded = 100e6 * 3 / MIB
     return Result(f"{resident:.0f} MiB resident", f"{decoded:.0f} MiB decoded", resident / decoded)
+
+
+def memory_of_sift(bench: Bench) -> Result:
+    peak = measure(bench, "sift", "gpu", Corpus(1, "huge")).on_device / MIB
+    if not peak:
+        raise Skip("nvidia-smi showed no memory in use")
+    return Result(f"{peak:,.0f} MiB on the device", f"(the limit is {DEVICE_MIB:,} MiB)", peak / DEVICE_MIB)
 
 
 def growth(bench: Bench, job: str, device: str, corpora: tuple[Corpus, Corpus]) -> Result:
@@ -156,8 +168,8 @@ ROWS: Rows = {
     },
     "blur-png": (lambda bench: against_opencv(bench, "blur", Corpus(2000, "png"), 15), Target(20)),
     "blur-small": (lambda bench: against_opencv(bench, "blur", Corpus(100000, "varied"), 600), Target(4)),
-    "peak-host": (lambda bench: peak_memory(bench, False, 2048), Target(1, at_most=True)),
-    "peak-device": (lambda bench: peak_memory(bench, True, 6144), Target(1, at_most=True)),
+    "peak-host": (lambda bench: peak_memory(bench, False, HOST_MIB), Target(1, at_most=True)),
+    "peak-device": (lambda bench: peak_memory(bench, True, DEVICE_MIB), Target(1, at_most=True)),
     **{
         f"{job}-{device}": (
             partial(against_opencv, job=job, corpus=Corpus(3000), per_core=45, device=device),
@@ -184,6 +196,7 @@ ROWS: Rows = {
     },
     "memory-files-gpu": (lambda bench: memory_by_files(bench, "gpu", 3000), Target(1.1, at_most=True)),
     "memory-files-cpu": (lambda bench: memory_by_files(bench, "cpu", 750), Target(1.1, at_most=True)),
+    "memory-sift-48mp": (memory_of_sift, Target(1, at_most=True)),
     "memory-100mp-gpu": (lambda bench: memory_of_100_megapixels(bench, "gpu"), Target(3, at_most=True)),
     "memory-100mp-cpu": (lambda bench: memory_of_100_megapixels(bench, "cpu"), Target(3, at_most=True)),
     **{

@@ -16,6 +16,7 @@ struct row {
     struct resampling resampling;
     bool is_photograph; /* or else noise */
     bool is_mask;       /* 255 where that is above Otsu's level, and 0 elsewhere */
+    bool is_opaque;     /* every fourth sample is 255 */
     bool waits;         /* for the GPU, to return numbers instead of an image */
 };
 

@@ -43,7 +43,7 @@ static gpuimg_image noise(gpuimg_ctx *cx, const struct row *row)
         if (row->type == GPUIMG_F32)
             ((float *)host.data)[i] = (float)(state >> 40) * 0x1p-24F;
         else
-            ((uint32_t *)host.data)[i] = (uint32_t)(state >> 32);
+            ((uint32_t *)host.data)[i] = (uint32_t)(state >> 32) | (row->is_opaque ? 0xFF000000 : 0);
     }
     gpuimg_image image;
     require(cx, gpuimg_copy(cx, &host, gpuimg_device(cx), &image));
