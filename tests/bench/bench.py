@@ -97,7 +97,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--share", type=float, default=1, help="take this share of each row's files, for a trial")
     parser.add_argument("--counts", type=counts, default=SWEEP, help="of files in the sweep (default: %(default)s)")
     parser.add_argument(
-        "--longest", type=float, default=5, help="seconds after which a device leaves the sweep (default: %(default)s)"
+        "--longest", type=float, default=1, help="seconds after which the CPU leaves the sweep (default: %(default)s)"
     )
     parser.add_argument("--scratch", type=Path, default="/dev/shm", help="room for 8 GB (default: %(default)s)")
     parser.add_argument("--chart", type=Path, default=ROOT / "build/bench.svg", help="the table goes beside it, as .md")

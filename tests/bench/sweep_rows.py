@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from itertools import combinations
 
-from harness import REPEATS, Bench, Corpus, Result, Rows, Run, Skip, Target
+from harness import REPEATS, Bench, Corpus, Result, Rows, Run, Target
 from runs import Batch, median_of
 
 KINDS = ("jpg", "small", "fine", "phone", "huge", "progressive", "product", "scan")
@@ -15,17 +15,18 @@ Cell = tuple[str, int]  # a device and a count of files
 
 
 class Sweep:
-    """A device drops out after a run longer than `bench.longest`, and auto when both have."""
+    """The CPU drops out after a run longer than `bench.longest`."""
 
     def __init__(self, bench: Bench, kind: str) -> None:
         bench.require_device("gpu")
         self.bench, self.kind = bench, kind
         self.runs: dict[Cell, list[Run]] = defaultdict(list)
-        devices = ["cpu", "gpu"]
+        devices = ["cpu", "gpu", "auto"]
         for count in bench.counts:
-            for device in [*devices, "auto"] if devices else []:
+            for device in devices:
                 self.run_once((device, count))
-            devices = [device for device in devices if self.seconds((device, count)) <= bench.longest]
+            if "cpu" in devices and self.seconds(("cpu", count)) > bench.longest:
+                devices.remove("cpu")
 
     def run_once(self, cell: Cell) -> None:
         self.runs[cell].append(Batch("training", cell[0], Corpus(cell[1], self.kind)).run(self.bench))
@@ -38,8 +39,6 @@ class Sweep:
 
     def worst(self, pairs: Sequence[tuple[Cell, Cell]], target: Target) -> Result:
         """By the first's time over the second's. Starting CUDA varies, so a miss is judged by medians."""
-        if not pairs:
-            raise Skip("the fewest files already took longer than --longest")
         while True:
             pair = min(pairs, key=lambda pair: target.margin(self.seconds(pair[0]) / self.seconds(pair[1])))
             ratio = self.seconds(pair[0]) / self.seconds(pair[1])
