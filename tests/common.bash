@@ -32,6 +32,16 @@ skip_without_fft() {
     fi
 }
 
+# As python3, but under `make test` numpy is already loaded. The program is then not this shell's child: it has only
+# stdin, stdout and stderr of the open files, and none of the limits. So one that starts gpuimg needs python3 itself.
+warm_python() {
+    if [[ -S ${WARM_SOCKET:-} ]]; then
+        python3 -IS "$ROOT/tests/warm/client.py" "$WARM_SOCKET" "$@"
+    else
+        python3 "$@"
+    fi
+}
+
 # golden [-t LEVELS] NAME ARG...: `gpuimg ARG...` gives the images of golden/NAME.npz, in order, shape and type.
 # Without -t the samples are equal; with it, integers are within LEVELS and floats within their rounding error.
 # Keypoints are at the same positions, or within LEVELS pixels; match.py says how near their other columns must be.
@@ -42,13 +52,13 @@ golden() {
         shift 2
     fi
     gpuimg "${@:2}" -F npy >result.npy
-    python3 "$GOLDEN/match.py" "${tolerance[@]}" "$GOLDEN/$1.npz" result.npy
+    warm_python "$GOLDEN/match.py" "${tolerance[@]}" "$GOLDEN/$1.npz" result.npy
 }
 
 # matches_golden [-t LEVELS] NAME: as `golden`, for the NPY files on stdin.
 matches_golden() {
     cat >result.npy
-    python3 "$GOLDEN/match.py" "${@:1:$#-1}" "$GOLDEN/${*: -1}.npz" result.npy
+    warm_python "$GOLDEN/match.py" "${@:1:$#-1}" "$GOLDEN/${*: -1}.npz" result.npy
 }
 
 # band FILE TOP: four rows of a picture 13 pixels wide. Its bands serve as operands and frames of one type.
@@ -58,13 +68,13 @@ band() {
 
 # npy FILE TYPE VALUES: writes an array of numpy's TYPE. VALUES is a Python expression for one row, or for the rows.
 npy() {
-    python3 -c "import numpy as np; from math import inf, nan; np.save('$1', np.atleast_2d(np.array($3, '$2')))"
+    warm_python -c "import numpy as np; from math import inf, nan; np.save('$1', np.atleast_2d(np.array($3, '$2')))"
 }
 
 # in_numpy SCRIPT [ARG...]: runs Python with `np`, `args`, `load` for an NPY file as rows, columns and channels, and
 # the assertions `equal(got, want)` and `near(got, want, tolerance)`.
 in_numpy() {
-    python3 -c 'import sys, numpy as np
+    warm_python -c 'import sys, numpy as np
 args, load = sys.argv[1:], lambda path: np.atleast_3d(np.load(path))
 def near(got, want, tolerance):
     assert np.shape(got) == np.shape(want), (np.shape(got), np.shape(want))

@@ -3,6 +3,7 @@
 BATS ?= bats
 TESTS ?= tests/engine tests/formats tests/commands tests/library
 JOBS ?= $(shell nproc)
+BATS_OPTIONS = --jobs $(JOBS) --setup-suite-file $(CURDIR)/tests/warm/setup_suite.bash
 COMPUTE_SANITIZER ?= $(firstword $(wildcard $(CUDA_HOME)/bin/compute-sanitizer) compute-sanitizer)
 
 LINTERS := lint-format lint-tidy lint-shell lint-man lint-python lint-folders
@@ -16,10 +17,10 @@ $(BUILD)/python3: | $(BUILD)/flags
 	@python3 -c 'import numpy' 2>/dev/null || ln -s /usr/bin/python3 $@
 
 test: $(TEST_PROGRAMS) ## run the tests, or the files in TESTS, on the CPU unless GPUIMG_DEVICE says otherwise
-	BUILD=$(BUILD) BATS_NO_PARALLELIZE_WITHIN_FILE=true $(BATS) --jobs $(JOBS) --print-output-on-failure $(TESTS)
+	BUILD=$(BUILD) BATS_NO_PARALLELIZE_WITHIN_FILE=true $(BATS) $(BATS_OPTIONS) --print-output-on-failure $(TESTS)
 
 check-oracles: $(TEST_PROGRAMS) ## name the tests that pass with a gpuimg that does nothing
-	@BATS='$(BATS)' BATS_NO_PARALLELIZE_WITHIN_FILE=true tests/check-oracles $(BUILD) --jobs $(JOBS) $(TESTS)
+	@BATS='$(BATS)' BATS_NO_PARALLELIZE_WITHIN_FILE=true tests/check-oracles $(BUILD) $(BATS_OPTIONS) $(TESTS)
 
 gpu-programs: $(TEST_PROGRAMS) $(BUILD)/check ## build what check-gpu runs, to be given to it elsewhere as BINARIES=DIR
 
@@ -67,4 +68,4 @@ lint-python: $(VENV)/installed
 	@$(VENV)/bin/ruff format --no-cache --check tests
 
 typecheck: $(VENV)/installed ## check the types of the Python programs
-	$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy tests/golden tests/properties tests/fuzz tests/full-gpu tests/manual.py $(wildcard tests/bench/*.py)
+	$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy tests/golden tests/properties tests/fuzz tests/full-gpu tests/warm tests/manual.py $(wildcard tests/bench/*.py)

@@ -10,7 +10,7 @@ DETECTORS=(fast "${DESCRIBERS[@]}")
 
 # picture NAME WIDTH HEIGHT noise|LEVEL: a grey NPY.
 picture() {
-    python3 - "$@" <<'END'
+    warm_python - "$@" <<'END'
 import sys
 import numpy as np
 name, width, height, content = sys.argv[1:]
@@ -49,7 +49,7 @@ END
     gpuimg fast -t 0 noise.npy -o fast.npy
     gpuimg convert -c 200x200+5800+3800 noise.npy : fast -t 0 -o last.npy
     gpuimg orb -t 0 -l 1 -c fast -n 1000 noise.npy -o orb.npy
-    python3 - <<'END'
+    warm_python - <<'END'
 import numpy as np
 def within(k, left, top, right, bottom):
     return k[(k["x"] >= left) & (k["y"] >= top) & (k["x"] < right) & (k["y"] < bottom)]
@@ -68,7 +68,7 @@ END
     picture noise.npy 6000 4000 noise
     gpuimg surf -t 0 -u -N noise.npy -o all.npy
     gpuimg convert -c 400x400+5600+3600 noise.npy : surf -t 0 -u -N -o last.npy
-    python3 - <<'END'
+    warm_python - <<'END'
 import numpy as np
 whole, last = np.load("all.npy"), np.load("last.npy")
 assert len(whole) > 2 * 65535 and (np.diff(whole["response"]) <= 0).all()
@@ -104,7 +104,7 @@ END
         grep -qE '^# detector=(orb descriptor=u8x32|surf descriptor=f32x64) width=640 height=360 ' a.txt
         grep -q "^# detector=$detector descriptor=none " bare.txt
         diff <(rows a.txt | cut -d ' ' -f 1-7) <(rows bare.txt)
-        python3 - <<'END'
+        warm_python - <<'END'
 import numpy as np
 array = np.load("a.npy")
 assert len(array) == 50
@@ -150,7 +150,8 @@ END
 
 @test "16 bits and floats give the keypoints of the same picture in 8" {
     gpuimg convert -g "$PHOTO" -o u8.npy
-    python3 -c 'import numpy as np; a = np.load("u8.npy"); np.save("u16", a * np.uint16(257)); np.save("f64", a / 255)'
+    warm_python -c 'import numpy as np; a = np.load("u8.npy")
+np.save("u16", a * np.uint16(257)); np.save("f64", a / 255)'
     for detector in "${DETECTORS[@]}"; do
         gpuimg "$detector" u8.npy u16.npy f64.npy -F npy -o out/
         cmp out/u8.npy.npy out/u16.npy.npy
@@ -162,7 +163,7 @@ END
     picture black.npy 200 200 0
     { head -2 "$DATA/keypoints/given.txt" && echo 100 100 80 90 1 0 0; } >point.txt
     gpuimg orb -k point.txt black.npy -o /dev/null -P drawn.npy
-    python3 - <<'END'
+    warm_python - <<'END'
 import numpy as np
 ink = np.load("drawn.npy").max(axis=2) > 60
 assert ink[100, 60] and ink[100, 140] and ink[60, 100] and ink[105:140, 100].all()

@@ -71,7 +71,7 @@ SHAPES=("$DATA"/fourier/{prime,even,stack}.npy "$DATA/tiny")
 @test "auto keeps photographs of many sizes on the CPU, and wants a GPU for as many of one size" {
     [[ $(gpuimg fft -D cpu "$DATA/tiny/1x1.npy" 2>&1 >/dev/null) != *"no FFT"* ]] || skip "built with FFTW=no"
     # The files are sparse. auto judges them all, and -U leaves none to transform.
-    python3 - <<'END'
+    warm_python - <<'END'
 import os
 os.mkdir("out")
 for directory, step in ("varied", 1), ("alike", 0):

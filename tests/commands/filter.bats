@@ -99,7 +99,7 @@ lopsided_kernel() {
 }
 
 @test "a kernel of 45x41 from numpy works, also on images smaller than itself" {
-    python3 -c 'import numpy as n; n.savetxt("k.txt", (n.arange(45 * 41).reshape(41, 45) % 7 - 2) / 2048)'
+    warm_python -c 'import numpy as n; n.savetxt("k.txt", (n.arange(45 * 41).reshape(41, 45) % 7 - 2) / 2048)'
     golden -t 1 filter/kernel-45x41 filter kernel -k k.txt "$DATA"/{grey.png,tiny}
 }
 

@@ -83,7 +83,7 @@ SMALL=("$DATA"/{types/u8c3.npy,tiny/5x3.npy})
 @test "the text and -F npy hold the same rows, with the block as size and no angle" {
     gpuimg harris -w 5 -o out/ "$DATA/grey.png"
     gpuimg harris -w 5 -F npy -o out/ "$DATA/grey.png"
-    python3 - <<'END'
+    warm_python - <<'END'
 import numpy as np
 text, array = np.loadtxt("out/grey.png.txt"), np.load("out/grey.png.npy")
 assert array.dtype.names == ("x", "y", "size", "angle", "response", "octave", "laplacian"), array.dtype

@@ -40,7 +40,7 @@ END
 
 @test "compare finds equal values equal, whatever their format and type" {
     printf 'P5 2 1 255\nab' >a.pgm
-    python3 -c 'import numpy; numpy.save("b.npy", numpy.array([[97, 98]], "f4"))'
+    warm_python -c 'import numpy; numpy.save("b.npy", numpy.array([[97, 98]], "f4"))'
     run -0 gpuimg compare a.pgm b.npy
     [ "$output" = "0 inf" ]
 }
@@ -55,7 +55,7 @@ END
 }
 
 @test "compare takes a NaN to equal only a NaN" {
-    python3 -c 'import numpy; numpy.save("nan.npy", [[numpy.nan]]); numpy.save("one.npy", [[1.0]])'
+    warm_python -c 'import numpy; numpy.save("nan.npy", [[numpy.nan]]); numpy.save("one.npy", [[1.0]])'
     run -0 gpuimg compare nan.npy nan.npy
     run -1 gpuimg compare -t 1e9 nan.npy one.npy
     [[ $output == "inf "* ]]

@@ -5,7 +5,7 @@ SETS=$DATA/descriptors
 # pairs NAME ARG...: `gpuimg match ARG...` gives the rows of golden/match/NAME.npz.
 pairs() {
     gpuimg match "${@:2}" >result.txt
-    python3 "$GOLDEN/pairs.py" "$GOLDEN/match/$1.npz" result.txt
+    warm_python "$GOLDEN/pairs.py" "$GOLDEN/match/$1.npz" result.txt
 }
 
 # for_bytes_and_floats NAME OPTION...
@@ -16,7 +16,7 @@ for_bytes_and_floats() {
 
 # as_in_float64 STATEMENTS: after they change `q` and `t`, which start as normal noise, the two nearest are numpy's.
 as_in_float64() {
-    python3 - <<EOF
+    warm_python - <<EOF
 import numpy as np
 random = np.random.RandomState(1)
 q, t = random.randn(150, 64), random.randn(1100, 64)
@@ -27,12 +27,12 @@ d = np.array([np.linalg.norm(row - t.astype("f8"), axis=1) for row in q])
 np.savez("want.npz", [(i, j, 0, d[i, j]) for i in range(len(q)) for j in np.argsort(d[i], kind="stable")[:2]])
 EOF
     gpuimg match -k 2 q.npy t.npy >result.txt
-    python3 "$GOLDEN/pairs.py" want.npz result.txt
+    warm_python "$GOLDEN/pairs.py" want.npz result.txt
 }
 
 # moved NAME H11,...,H33 [STATEMENTS]: writes query.kp, with 60 points, and NAME.kp, where they lie at `to`.
 moved() {
-    python3 - <<EOF
+    warm_python - <<EOF
 import numpy as np
 random = np.random.RandomState(2)
 at, descriptors = random.uniform(0, 400, (60, 2)), random.randint(0, 256, (60, 32))
@@ -80,7 +80,7 @@ homographies() {
 
 @test "a radius that admits every pair loses none" {
     for_bytes_and_floats k70 -r 1e30
-    python3 -c 'import numpy as np; np.save("a.npy", np.random.RandomState(3).rand(700, 8).astype("f4"))'
+    warm_python -c 'import numpy as np; np.save("a.npy", np.random.RandomState(3).rand(700, 8).astype("f4"))'
     [ "$(gpuimg match -r 3 a.npy a.npy | rows | cut -d ' ' -f 1,2 | LC_ALL=C sort -u | wc -l)" -eq 490000 ]
 }
 
@@ -131,12 +131,12 @@ homographies() {
 }
 
 @test "a vector's distance to itself is 0" {
-    python3 -c 'import numpy as np; np.save("a.npy", np.random.RandomState(4).rand(900, 128).astype("f4") * 1000)'
+    warm_python -c 'import numpy as np; np.save("a.npy", np.random.RandomState(4).rand(900, 128).astype("f4") * 1000)'
     gpuimg match a.npy a.npy | rows | cmp - <(for i in {0..899}; do echo "$i $i 0 0"; done)
 }
 
 @test "an empty set gives a header and no rows, though it is no picture" {
-    python3 -c 'import numpy as np; np.save("none.npy", np.zeros((0, 32), "u1"))'
+    warm_python -c 'import numpy as np; np.save("none.npy", np.zeros((0, 32), "u1"))'
     gpuimg match none.npy "$SETS/u8-train.npy" >first.txt
     gpuimg match "$SETS/u8-query.npy" none.npy >second.txt
     [ "$(grep -c '^# gpuimg matches 1$' first.txt second.txt)" = $'first.txt:1\nsecond.txt:1' ]
@@ -154,7 +154,7 @@ homographies() {
         'to += random.uniform(-0.5, 0.5, (60, 2)); to[:35] = random.uniform(0, 400, (35, 2))'
     gpuimg match -H query.kp train.kp >result.txt
     rows result.txt | cut -d ' ' -f 1 | cmp - <(seq 35 59)
-    homographies result.txt | python3 -c '
+    homographies result.txt | warm_python -c '
 import numpy as np, sys
 got, want = np.loadtxt(sys.stdin)[1:], [0.9, 0.2, 30, -0.1, 1.1, 12, 0.0004, -0.0002, 1]
 a, b = (np.reshape(h, (3, 3)) @ [[0, 400, 400, 0], [0, 0, 400, 400], [1, 1, 1, 1]] for h in (got, want))
@@ -222,7 +222,7 @@ for turn in 10, 100, 250:
     gpuimg convert -c 360x280+150+80 -o part.png whole.png
     gpuimg match -H -t 0.8 -P plot.npy part.png whole.png >result.txt
     gpuimg convert -o whole.npy whole.png
-    python3 -c '
+    warm_python -c '
 import numpy as np
 plot, whole = np.load("plot.npy"), np.load("whole.npy")
 assert plot.shape == (whole.shape[0], 360 + whole.shape[1], 3), plot.shape

@@ -34,11 +34,11 @@ PHOTO=$DATA/photo.jpg
 
 @test "our own patterns, for -w and -p, know a point again after a quarter turn" {
     gpuimg convert -g "$PHOTO" -o a.npy
-    python3 -c 'import numpy as np; np.save("b.npy", np.rot90(np.load("a.npy")))'
+    warm_python -c 'import numpy as np; np.save("b.npy", np.rot90(np.load("a.npy")))'
     for option in -w2 -w3 -w4 -p21; do
         gpuimg orb -l 1 -n 100 "$option" a.npy b.npy -F npy -o "./$option/"
     done
-    python3 - <<'END'
+    warm_python - <<'END'
 import numpy as np
 seen = set()
 for option, values in (("-w2", 4), ("-w3", 3), ("-w4", 4), ("-p21", 4)):

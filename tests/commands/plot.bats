@@ -4,7 +4,7 @@ load ../common
 
 # square PATH...: black PGMs of 32 by 32 with a white square, each a pixel further right than the last.
 square() {
-    python3 - "$@" <<'PY'
+    warm_python - "$@" <<'PY'
 import pathlib, sys
 for shift, name in enumerate(sys.argv[1:]):
     path = pathlib.Path(name)
@@ -87,7 +87,7 @@ names() {
     square {9..0}.pgm
     gpuimg harris -j 4 {9..0}.pgm -o all.txt -P each/
     gpuimg harris -j 4 {9..0}.pgm -o texts/ -P - | cmp - <(cat each/{9..0}.pgm)
-    python3 - each/{9..0}.pgm <<'PY'
+    warm_python - each/{9..0}.pgm <<'PY'
 import sys
 for shift, name in enumerate(sys.argv[1:]):
     middle_row = open(name, "rb").read()[-32 * 32 * 3 :][14 * 32 * 3 :][: 32 * 3]

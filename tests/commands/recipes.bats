@@ -32,7 +32,7 @@ tally() {
 # clip.mp4: a moving target and a tone, at a rate other than ffmpeg's default.
 make_clip() {
     needs_program ffmpeg
-    python3 "$GOLDEN/clip.py" drift |
+    warm_python "$GOLDEN/clip.py" drift |
         ffmpeg -v error -f image2pipe -framerate 30 -c:v ppm -i - -f lavfi -i sine=duration=0.8 -pix_fmt yuv420p \
             -vf format=rgba,drawbox=108:88:52:32:0x20BF40:fill,scale=out_color_matrix=bt709 -colorspace bt709 clip.mp4
 }
@@ -42,7 +42,7 @@ is_bt709() {
     [ "$(ffprobe -v error -select_streams v -show_entries stream=color_space,color_primaries,color_transfer \
         -of csv=p=0 "$1")" = bt709,bt709,bt709 ]
     ffmpeg -nostdin -v error -i "$1" -frames 1 -vf scale=in_color_matrix=bt709 -f rawvideo -pix_fmt rgb24 shown.raw
-    python3 -c '
+    warm_python -c '
 import numpy as np
 shown = np.fromfile("shown.raw", np.uint8).reshape(120, 160, 3)
 np.testing.assert_allclose(shown[100:, 120:].mean((0, 1)), (32, 191, 64), atol=4)'
@@ -273,7 +273,7 @@ near(sheet[200:, :192], np.full_like(first, 32), 2)'
     skip_without_fft
     mkdir frames
     gpuimg convert "$DATA/photo.jpg" -o photo.npy
-    python3 -c '
+    warm_python -c '
 import numpy as np
 photo, random = np.load("photo.npy"), np.random.RandomState(1)
 for i in range(16):
@@ -281,7 +281,7 @@ for i in range(16):
     np.save(f"frames/{i:02}.npy", np.rint(view + random.normal(0, 12, view.shape)).clip(0, 255).astype("u1"))'
     run_recipe
     gpuimg convert clean.png -o clean.npy
-    python3 -c '
+    warm_python -c '
 import numpy as np
 truth = np.load("photo.npy")[60:220, 200:400].astype(float)
 before, after = ((np.load(name) - truth)[10:, 10:].std() for name in ("frames/00.npy", "clean.npy"))
@@ -302,7 +302,7 @@ END
 }
 
 @test "Flatten uneven light in a scan" {
-    python3 -c '
+    warm_python -c '
 import numpy as np
 y, x = np.indices((200, 400))
 is_ink = (y % 20 < 9) & (x % 7 < 2)
@@ -345,7 +345,7 @@ np.save("page.npy", ((np.where(is_ink, 0.25, 1) * (50 + x / 2))[..., None] * [1,
     cp "$DATA/fourier/striped.png" scan.png
     run_recipe 1
     gpuimg convert spectrum.png -o spectrum.npy
-    python3 -c '
+    warm_python -c '
 import numpy as np
 spectrum = np.load("spectrum.npy")
 spectrum[len(spectrum) // 2, spectrum.shape[1] // 2] = 0
@@ -365,7 +365,7 @@ np.save("notch.npy", notch)'
     [ "$(streams blurred.mp4)" = "$(streams clip.mp4)" ]
     is_bt709 blurred.mp4
     unpack clip blurred
-    python3 -c '
+    warm_python -c '
 import numpy as np
 sharp, got = (np.fromfile(f"{name}.raw", np.uint8).reshape(24, 120, 160).astype(float) for name in ("clip", "blurred"))
 taps = np.exp(-np.arange(-9, 10) ** 2 / (2 * 3**2))
@@ -380,10 +380,10 @@ assert (error < blurring / 4).all(), (error, blurring)'
     skip_without_fft
     make_clip
     run_recipe
-    python3 "$GOLDEN/clip.py" drift boxes.txt
+    warm_python "$GOLDEN/clip.py" drift boxes.txt
     is_bt709 tracked.mp4
     unpack clip tracked
-    python3 -c '
+    warm_python -c '
 import numpy as np
 plain, drawn = (np.fromfile(f"{name}.raw", np.uint8).reshape(24, 120, 160).astype(int) for name in ("clip", "tracked"))
 for changed, (x, y, w, h) in zip(abs(drawn - plain) > 25, np.loadtxt("boxes.txt")[:, 1:5], strict=True):

@@ -10,7 +10,7 @@ EVEN=("$DATA"/shifts/even{0,1,2,3}.png)
 # shifts NAME ARG...: `gpuimg register ARG...` gives the rows of golden/register/NAME.npz, within 0.01.
 shifts() {
     gpuimg register "${@:2}" -o shifts.txt
-    python3 -c 'import sys, numpy as np
+    warm_python -c 'import sys, numpy as np
 (want,) = np.load(sys.argv[1]).values()
 np.testing.assert_allclose(np.loadtxt("shifts.txt", usecols=(0, 1, 2)), want, 0, 0.01)' "$GOLDEN/register/$1.npz"
 }

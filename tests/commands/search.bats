@@ -15,7 +15,7 @@ make_album() {
 # make_sets COUNT: sets/00.npy and so on, of different lengths.
 make_sets() {
     mkdir sets
-    python3 -c '
+    warm_python -c '
 import sys, numpy as np
 random = np.random.default_rng(1)
 for i in range(int(sys.argv[1])):
@@ -55,7 +55,7 @@ for i in range(int(sys.argv[1])):
 
 @test "-a gives every pair in order, with numpy's counts, whatever -j" {
     make_sets 70
-    python3 -c '
+    warm_python -c '
 import glob, itertools, numpy as np
 sets = {name: np.unpackbits(np.load(name), axis=1) for name in sorted(glob.glob("sets/*"))}
 for a, b in itertools.combinations(sets, 2):
@@ -77,7 +77,7 @@ for a, b in itertools.combinations(sets, 2):
 }
 
 @test "a pair that goes by blocks of queries gives the same rows and the same count" {
-    python3 -c '
+    warm_python -c '
 import numpy as np
 random = np.random.default_rng(2)
 q, t = (random.integers(0, 60, (rows, 1), np.uint8) for rows in (20000, 900))

@@ -15,7 +15,7 @@ of_bands() {
 
 # long_stream SIDE: 10,000 frames of u16, whose mean is 65002.5. A sum in f32 would end far from it.
 long_stream() {
-    python3 -c 'import sys
+    warm_python -c 'import sys
 side = int(sys.argv[1])
 for i in range(10000):
     sys.stdout.buffer.write(b"P5 %d %d 65535\n" % (side, side) + (65001 + i % 4).to_bytes(2, "big") * side**2)' "$1"
@@ -89,7 +89,7 @@ for kind in "mean", "median", "min", "max":
 }
 
 @test "the bytes are the same with any -j, where the order of a sum shows" {
-    python3 -c 'import sys, numpy as np
+    warm_python -c 'import sys, numpy as np
 random = np.random.RandomState(1)
 with open("stream", "wb") as stream:
     for _ in range(60):
@@ -143,7 +143,7 @@ for kind in args:
     cat first.jpg plain.ppm plain.ppm plain.ppm >stream
     gpuimg stack mean first.jpg plain.ppm plain.ppm -j 1 -o files.jpg
     gpuimg stack median -j 3 -o stream.jpg <stream
-    python3 -c 'import sys
+    warm_python -c 'import sys
 profile, *results = (open(name, "rb").read() for name in sys.argv[1:])
 assert all(profile in result for result in results)' "$DATA/formats/profile.icc" files.jpg stream.jpg
 }

@@ -5,7 +5,7 @@ MASK=$DATA/operands/mask.png
 # numbers NAME ARG...: `gpuimg ARG...` prints the rows of golden/stats/NAME.npz, to ten digits.
 numbers() {
     gpuimg "${@:2}" -o stats.txt
-    python3 -c 'import sys, numpy as np
+    warm_python -c 'import sys, numpy as np
 want = np.vstack(list(np.load(sys.argv[1]).values()))
 np.testing.assert_allclose(np.loadtxt("stats.txt", usecols=range(4), ndmin=2), want, 1e-9)' "$GOLDEN/stats/$1.npz"
 }

@@ -9,7 +9,7 @@ BOX=40,30,32,40
 
 # clip MOTION [TABLE]: writes the frames, or checks the table against the truth.
 clip() {
-    python3 "$GOLDEN/clip.py" "$@"
+    warm_python "$GOLDEN/clip.py" "$@"
 }
 
 @test "the box follows a moving target, from the given one in frame 0" {

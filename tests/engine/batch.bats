@@ -174,7 +174,7 @@ for n in 1, 2, 10: np.save(f"in/f{n}.npy", np.roll(scene, {1: 0, 2: 2, 10: 4}[n]
 
 @test "-S goes by the documented hash of the relative path" {
     populate in/{a,b}/{10..29}.pgm
-    python3 - in/*/* >expected <<'PY'
+    warm_python - in/*/* >expected <<'PY'
 import sys
 for path in sys.argv[1:]:
     h = 0xCBF29CE484222325

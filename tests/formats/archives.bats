@@ -71,7 +71,7 @@ load archives
 @test "no member and no link leads outside the output" {
     make_samples a
     mkdir -p job/here
-    python3 -c 'import os, tarfile
+    warm_python -c 'import os, tarfile
 with tarfile.open("job/in.tar", "w") as archive:
     for name in "a.jpg", "../up.jpg", "x/../../../up.jpg", os.path.abspath("absolute.jpg"), "door/through.jpg":
         if name.startswith("door"):

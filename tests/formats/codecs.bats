@@ -10,7 +10,7 @@ needs_gpu() {
 mixed_jpegs() {
     mkdir in
     cp "$DATA/photo.jpg" "$DATA"/formats/read/*.jpg in
-    python3 - <<'PYTHON'
+    warm_python - <<'PYTHON'
 import pathlib, random
 random.seed(1)
 for path in sorted(pathlib.Path("in").iterdir()):
@@ -50,7 +50,7 @@ PYTHON
     needs_gpu
     mkdir in
     cp "$DATA/photo.jpg" in
-    python3 - <<'PYTHON'
+    warm_python - <<'PYTHON'
 import numpy as np
 rng = np.random.default_rng(1)
 for height, width in (1, 1), (7, 9), (16, 16), (17, 33), (250, 3), (301, 403):
@@ -105,9 +105,9 @@ def check(file, picture):
     assert np.array_equal(rows[:, 1:], (here - guess) % 256)
 PYTHON
     mkdir in
-    python3 -c 'import numpy, png
+    warm_python -c 'import numpy, png
 for name, picture in png.pictures(): numpy.save(f"in/{name}.npy", picture)'
     gpuimg convert -F png in -o out/
-    python3 -c 'import png
+    warm_python -c 'import png
 for name, picture in png.pictures(): png.check(open(f"out/{name}.png", "rb").read(), picture)'
 }

@@ -6,7 +6,7 @@ FILES=$DATA/formats
 
 # Runs the Python on stdin, with numpy as np, Pillow's pixels, whole(NAME) for a stored file and write(PATH, BYTES).
 numpy() {
-    python3 -c "
+    warm_python -c "
 import sys, pathlib, numpy as np
 files = pathlib.Path(sys.argv[1])
 pixels = np.load(files / 'pixels.npz')

@@ -6,7 +6,7 @@ FILES=$DATA/formats
 
 # Runs the Python on stdin, with numpy as np, the stored files' pixels, same(GOT, WANTED) and a PNG's chunk(NAME, DATA).
 numpy() {
-    python3 -c "
+    warm_python -c "
 import sys, zlib, pathlib, numpy as np
 files = pathlib.Path(sys.argv[1])
 pixels = np.load(files / 'pixels.npz')

@@ -6,7 +6,7 @@ load ../common
 # each marker, `scans` are the places of its scans among those, and `with_part` inserts one more.
 variants() {
     mkdir in
-    python3 -c 'import os, pathlib, re, sys
+    warm_python -c 'import os, pathlib, re, sys
 whole = pathlib.Path(os.environ["DATA"], "formats/read/progressive.jpg").read_bytes()
 parts = re.split(rb"(?=\xff[^\0\xff])", whole)[1:]
 scans = [i for i, part in enumerate(parts) if part[1] == 0xDA]

@@ -6,7 +6,7 @@ load ../common
 KEPT=$DATA/1.0
 
 @test "keypoints that 1.0 wrote, as text and as NPY, match as numpy matches them" {
-    python3 - "$KEPT"/{orb,moved}.txt >expected <<'END'
+    warm_python - "$KEPT"/{orb,moved}.txt >expected <<'END'
 import sys, numpy as np
 query, train = (np.loadtxt(path) for path in sys.argv[1:])
 bits = [np.unpackbits(points[:, 7:].astype("u1"), axis=1) for points in (query, train)]
@@ -23,7 +23,7 @@ END
 @test "a match file that 1.0 wrote gives its homography" {
     npy in.npy u1 'np.arange(1, 241).reshape(12, 20)'
     gpuimg warp -f "$KEPT/matches.txt" in.npy -o out.npy
-    python3 -c '
+    warm_python -c '
 import numpy as np
 np.testing.assert_array_equal(np.load("out.npy"), np.pad(np.load("in.npy")[7:, :8], ((0, 7), (12, 0))))'
 }

@@ -21,7 +21,7 @@ bad_keypoints() {
 }
 
 @test "a kernel means the same however an editor, a spreadsheet or numpy saved it" {
-    python3 -c "
+    warm_python -c "
 import numpy as np
 np.save('dot.npy', np.pad(np.ones((1, 1)), 1))"
     local text
@@ -32,7 +32,7 @@ np.save('dot.npy', np.pad(np.ones((1, 1)), 1))"
         '5.000000000000000000e-01\t-1\t2\r0\t1.000000000000000056e-01\t1e-30\r3\t4\t5\r'; do
         printf '%b' "$text" >kernel.txt
         gpuimg filter kernel -k kernel.txt -b constant dot.npy -o out.npy
-        python3 -c "
+        warm_python -c "
 import numpy as np
 assert np.load('out.npy')[::-1, ::-1].tolist() == [[0.5, -1, 2], [0, 0.1, 1e-30], [3, 4, 5]]"
     done
@@ -69,7 +69,7 @@ assert np.load('out.npy')[::-1, ::-1].tolist() == [[0.5, -1, 2], [0, 0.1, 1e-30]
 }
 
 @test "keypoints survive a spreadsheet and numpy.savetxt" {
-    python3 - "$TEXT" <<'END'
+    warm_python - "$TEXT" <<'END'
 import sys, numpy as np
 lines = open(sys.argv[1]).read().splitlines()
 sheet = [line + ';' * 10 for line in lines[:3]] + [line.replace(' ', ';') for line in lines[3:]]
@@ -99,7 +99,7 @@ END
 }
 
 @test "NPY keypoints may have fields of any numeric type and order, and others beside them" {
-    python3 - "$RECORDS" <<'END'
+    warm_python - "$RECORDS" <<'END'
 import sys, numpy as np
 points = np.load(sys.argv[1])
 fields = [('label', 'U3'), ('descriptor', '>i8', (4,)), ('laplacian', 'i1'), ('y', '>f8'), ('x', 'f2'),
@@ -120,14 +120,14 @@ END
 }
 
 @test "keypoints as text are exactly those in NPY, however small or large the responses" {
-    python3 -c "
+    warm_python -c "
 import numpy as np
 noise = np.random.default_rng(1).random((64, 64))
 for power in range(-9, 10):
     np.save(f'{power}.npy', (noise * 10.0**power).astype('f4'))"
     gpuimg harris -s -d 1 -o text/ ./*.npy
     gpuimg harris -s -d 1 -o records/ -F npy ./*.npy
-    python3 - <<'END'
+    warm_python - <<'END'
 import numpy as np
 for power in range(-9, 10):
     text, records = np.loadtxt(f'text/{power}.npy.txt', dtype=str), np.load(f'records/{power}.npy.npy')
@@ -143,7 +143,7 @@ END
 }
 
 @test "a drawing rings each corner, bright over dark, and leaves the rest of the picture alone" {
-    python3 -c "
+    warm_python -c "
 import numpy as np
 square = np.pad(np.full((40, 40), 200, 'u1'), 20, constant_values=100)
 np.save('u8.npy', square)
@@ -151,7 +151,7 @@ np.save('u16.npy', np.dstack([square] * 3).astype('u2') * 257)"
     gpuimg harris u8.npy -o points.txt -P drawn8.npy
     gpuimg harris u16.npy -o points16.txt -P drawn16.npy
     cmp drawn8.npy drawn16.npy
-    python3 - <<'END'
+    warm_python - <<'END'
 import numpy as np
 grey, drawn, points = np.load('u8.npy'), np.load('drawn8.npy'), np.loadtxt('points.txt', dtype='f4')
 assert drawn.shape == (80, 80, 3) and drawn.dtype == 'u1' and len(points) == 4
