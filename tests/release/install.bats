@@ -37,6 +37,23 @@ main_job() {
     "$1" stats -m mask.png out/sub/photo.png | awk '{ exit $3 < 50 }'
 }
 
+# every_format PROGRAM: the main job on one directory that has a file of each format.
+every_format() {
+    local data=$ROOT/tests/data path
+    mkdir kinds
+    for path in "$data"/kinds/tagged/a.{avif,heic,jpg,png,tif,webp} "$data"/kinds/exact/{colour.bmp,interlaced.gif}; do
+        cp "$path" "kinds/${path##*.}.${path##*.}"
+    done
+    "$1" convert "$data/rgb.png" -o kinds/ppm.ppm
+    "$1" convert "$data/rgb.png" -o kinds/npy.npy
+    "$1" filter gaussian -s 2 -R kinds : pow -n -p 0.8 : bitwise and -c 240 -F png -o processed/
+    [ "$(cd processed && echo *)" = "$(echo {avif,bmp,gif,heic,jpg,npy,png,ppm,tif,webp}.png)" ]
+    for path in processed/*; do
+        [[ $("$1" bitwise and -c 15 "$path" : stats) == "0 0 "* ]]
+        "$1" stats "$path" | awk '{ exit $3 < 30 }'
+    done
+}
+
 # complete_in SHELL LINE: what the installed completions offer at the end of LINE, sorted, on one line.
 complete_in() {
     local share=$PREFIX_DIR/share
@@ -52,6 +69,7 @@ complete_in() {
 
 @test "a clone installs, and runs the main job away from its checkout" {
     main_job "$PREFIX_DIR/bin/gpuimg"
+    every_format "$PREFIX_DIR/bin/gpuimg"
     for page in "$ROOT"/man/*; do
         cmp "$page" "$PREFIX_DIR/share/man/man${page##*.}/${page##*/}"
     done
@@ -88,6 +106,7 @@ complete_in() {
     cp /var/lib/dpkg/status root/var/lib/dpkg/
     dpkg --root=root --log=dpkg.log --force-not-root --force-bad-path --no-triggers -i "$package" 2>dpkg.err
     main_job root/usr/bin/gpuimg
+    every_format root/usr/bin/gpuimg
     depends=$(dpkg-deb -f "$package" Depends)
     for library in $(readelf -d root/usr/bin/gpuimg | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p'); do
         dpkg -S "*/$library" | cut -d : -f 1 | grep -Fwf - <(echo "$depends")
