@@ -10,8 +10,9 @@ struct Term {
     int start; /* undoes the filter's offset */
 };
 
+/* Left to itself, ptxas would spill a register of the single derivative to f32, to fit more blocks. */
 template <class Out, bool PAIRED>
-static __global__ void __launch_bounds__(BANDED_THREADS, (PAIRED ? 2 : 3) - (sizeof(Out) == 4))
+static __global__ void __launch_bounds__(BANDED_THREADS, sizeof(Out) == 4 && !PAIRED ? 2 : 0)
     derive(Term first, Term second, gi_pairwise_op op, gi_window window, Tiles tiles, gpuimg_image in, gpuimg_image out)
 {
     uint8_t *tile = dynamic_shared<uint8_t>() + BandedOutput<Out>::SHARED;

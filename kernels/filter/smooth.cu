@@ -77,8 +77,16 @@ struct Smoothing {
     unsigned *mixed; /* with alpha: how many tiles are neither opaque nor transparent, and then their numbers */
 };
 
+/* As many blocks to a multiprocessor as fit without a spill. */
 template <int STEPS, int GROUPS>
-static __global__ void __launch_bounds__(BANDED_THREADS, GROUPS == 2 && STEPS <= 3 ? 3 : 2)
+#if __CUDA_ARCH__ >= 1000
+constexpr int PLAIN_BLOCKS = GROUPS == 2 && STEPS <= 3 ? 3 : (STEPS + GROUPS < 10 ? 2 : 1);
+#else
+constexpr int PLAIN_BLOCKS = GROUPS == 2 && STEPS <= 3 ? 3 : 2;
+#endif
+
+template <int STEPS, int GROUPS>
+static __global__ void __launch_bounds__(BANDED_THREADS, PLAIN_BLOCKS<STEPS, GROUPS>)
     smooth(Smoothing plan, const __grid_constant__ SmoothJobs jobs)
 {
     constexpr int PITCH = BANDED_PITCH<STEPS>;
