@@ -16,6 +16,11 @@ EXACT_MATH := -ffp-contract=off -fno-math-errno -fno-trapping-math
 # every hint that it does not follow, as in code that is not optimized.
 TUNING := $(if $(findstring clang,$(shell $(CC) --version)),-Wno-pass-failed,-fno-loop-unroll-and-jam)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(if $(WERROR),-Werror)
+# For builds under sanitizers. They have no vector clones, so only -march makes fmaf an instruction. Unless constants are
+# merged, a function's table is copied to the stack at each call.
+SANITIZED_CFLAGS := -O2 -g1 -march=native -fmerge-all-constants -fno-sanitize-recover=all
+# Their tests start many processes, which so have no tables to relocate, and one runtime for both ASan and UBSan.
+SANITIZED_LDFLAGS := -no-pie -static-libasan -static-libubsan
 ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(CUDA_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition -fvisibility=hidden $(EXACT_MATH) $(TUNING) $(WARNINGS) $(CFLAGS)
 ALL_LDLIBS = -lpng -ljpeg -lz $(CUDA_LDLIBS) -ldl -lm $(LDLIBS)
@@ -91,9 +96,10 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(NVCC) -Ilib -Ikernels -DGI_CUDA $(ALL_NVCCFLAGS) -MMD -MP -c -o $@ $<
 
-# kernels/filter/banded.cuh says why its users must not spill.
+# kernels/filter/banded.cuh says why its users must not spill. Only optimized code shows whether they do.
 ifndef EMULATED
-$(call objects,$(shell grep -l 'banded.cuh"' kernels/*/*.cu)): private ALL_NVCCFLAGS += -Xptxas -warn-spills
+BANDED_OBJECTS := $(call objects,$(shell grep -l 'banded.cuh"' kernels/*/*.cu))
+$(BANDED_OBJECTS): private ALL_NVCCFLAGS := $(filter-out -Ofc=%,$(ALL_NVCCFLAGS)) -Xptxas -warn-spills
 endif
 
 # Rewritten only when a setting changes, which then rebuilds everything.

@@ -20,13 +20,13 @@ check-emulated: ## check the kernels' logic, and the engine's use of GPUs, witho
 EMULATOR_CXXFLAGS = -x c++ -std=c++17 $(EXACT_MATH) -fno-strict-aliasing -U_FORTIFY_SOURCE -fno-exceptions
 
 ifdef EMULATED
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-override CFLAGS := -O2 -g1 $(SANITIZERS)
+override CFLAGS := $(SANITIZED_CFLAGS) -fsanitize=address,undefined
 CUDA_CPPFLAGS := -DGI_CUDA -Itests/emulator
+override LDFLAGS += $(SANITIZED_LDFLAGS)
 CUDA_LDLIBS := -lstdc++
 # Named with the compiler, this directory comes before kernels/, and its ptx.cuh is the one found.
 override NVCC += -Itests/emulator
-ALL_NVCCFLAGS = $(EMULATOR_CXXFLAGS) -O1 -g1 $(SANITIZERS) -Wall -Wno-maybe-uninitialized $(if $(WERROR),-Werror) \
+ALL_NVCCFLAGS = $(EMULATOR_CXXFLAGS) $(CFLAGS) -O1 -Wall -Wno-maybe-uninitialized $(if $(WERROR),-Werror) \
 	-Wno-unknown-pragmas
 
 $(BUILD)/libgpuimg.a: $(call objects,$(wildcard tests/emulator/*.cpp))

@@ -17,7 +17,7 @@ check-fuzz: fuzzers ## fuzz each parser briefly, with the same inputs every time
 	@tests/fuzz/run $(BUILD)/fuzz check $(FUZZERS)
 
 ifdef FUZZING
-override CFLAGS := -O2 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+override CFLAGS := -O2 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 # The stack's depth varies with its random alignment, and would make a seeded run vary too.
 override CFLAGS += -fno-sanitize-coverage=stack-depth
 # GCC's name for a build with ASan, in which a context must not recycle its blocks. clang 14 does not define it.
