@@ -2,6 +2,7 @@
  *
  *   FAIL_ALLOCATION       that allocation fails, counted from 1 and in every library
  *   FAIL_ALLOCATIONS      that one and all later ones
+ *   FORK_RUNS             the number for either of those comes from fork_runs
  *   FAIL_WRITE            that write finds the disk full when it is half done, as do all later ones
  *   FAIL_CLOSE            that file turns out to be over quota as it is closed, as on NFS
  *   KILL_AT_WRITE         SIGKILL arrives when that write is half done
@@ -27,6 +28,10 @@ long read_setting(const char *name);
 
 /* Passes on `strikes`. The first true one is announced on stderr, so that a sweep knows when it is through. */
 bool injected(bool strikes);
+
+/* For each `long` that arrives on stdin, which is a socket, returns it in a new process and sends back that one's wait
+ * status. Exits when the socket is closed. */
+long fork_runs(void);
 
 /* Starts the definition of what gpuimg's objects call instead of `function`. REAL(function) is the function itself. */
 #define JOIN(a, b) a##b

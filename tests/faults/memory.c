@@ -8,6 +8,7 @@
 
 SETTING(FAIL_ALLOCATION)
 SETTING(FAIL_ALLOCATIONS)
+SETTING(FORK_RUNS)
 
 /* The loader allocates before a sanitizer is ready. */
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
@@ -30,6 +31,10 @@ static _Thread_local bool is_armed;
 int main(int argc, char **argv);
 WRAP(int, main)(int argc, char **argv)
 {
+    if (FORK_RUNS && FAIL_ALLOCATION)
+        FAIL_ALLOCATION = fork_runs();
+    else if (FORK_RUNS)
+        FAIL_ALLOCATIONS = fork_runs();
     is_armed = FAIL_ALLOCATION || FAIL_ALLOCATIONS;
     return REAL(main)(argc, argv);
 }

@@ -9,8 +9,11 @@ import itertools
 import os
 import random
 import re
+import select
 import shutil
 import signal
+import socket
+import struct
 import subprocess
 import sys
 import time
@@ -18,6 +21,7 @@ from pathlib import Path
 
 ANNOUNCEMENT = "fault injected\n"
 KILLS = 25
+TIMEOUT = 120
 CAUSES = {
     "FAIL_ALLOCATION": "memory",
     "FAIL_ALLOCATIONS": "memory",
@@ -39,10 +43,51 @@ def start_afresh():
 
 def run(program, arguments, **faults):
     done = subprocess.run(
-        [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, env=os.environ | faults, timeout=120
+        [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, env=os.environ | faults, timeout=TIMEOUT
     )
     done.stderr = done.stderr.decode()
     return done
+
+
+def separate_runs(fault, arguments):
+    for number in itertools.count(1):
+        start_afresh()
+        yield run("gpuimg-faulty", arguments, **{fault: str(number)})
+
+
+def forked_runs(fault, arguments):
+    """The same runs from one process, for the faults that have hundreds of chances. See repeat.c."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        parent = subprocess.Popen(
+            ["gpuimg-faulty", *arguments],
+            bufsize=0,
+            stdin=theirs,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | {fault: "1", "FORK_RUNS": "1"},
+            start_new_session=True,
+        )
+    try:
+        for number in itertools.count(1):
+            start_afresh()
+            ours.send(struct.pack("l", number))
+            written = {parent.stdout: b"", parent.stderr: b""}
+            # The run is over when its status has come and the pipes are empty.
+            # select looks at `ours` first, since that has the lowest number.
+            while (ready := select.select([ours, *written], [], [], TIMEOUT)[0]) != [ours]:
+                assert ready, f"{fault}={number}: the run does not end"
+                pipe = next(stream for stream in ready if stream is not ours)
+                data = pipe.read(1 << 16)
+                assert data, f"gpuimg-faulty has ended: {written[parent.stderr]}"
+                written[pipe] += data
+            status = os.waitstatus_to_exitcode(*struct.unpack("i", ours.recv(4)))
+            yield subprocess.CompletedProcess(
+                arguments, status, written[parent.stdout], written[parent.stderr].decode()
+            )
+    finally:
+        os.killpg(parent.pid, signal.SIGKILL)
+        parent.wait()
 
 
 class Job:
@@ -86,9 +131,8 @@ class Job:
             self.check_whole(run("gpuimg", self.arguments))
 
     def sweep(self, fault):
-        for number in itertools.count(1):
-            start_afresh()
-            done = run("gpuimg-faulty", self.arguments, **{fault: str(number)})
+        runs = forked_runs if fault.startswith("FAIL_ALLOCATION") else separate_runs
+        for number, done in enumerate(runs(fault, self.arguments), 1):
             struck = ANNOUNCEMENT in done.stderr
             done.stderr = done.stderr.replace(ANNOUNCEMENT, "")
             try:
