@@ -33,17 +33,19 @@ void gi_detect_many(gpuimg_ctx *cx, const struct gi_detector *detector, const vo
 {
     for (size_t i = 0; i < count; i++)
         jobs[i] = (struct gi_image_job){.in = jobs[i].in};
-    for (size_t first = 0, end = 0; GI_IS_GPU(cx->device) && may_queue && first < count; first = end) {
-        size_t size = mail_size(detector, params, &jobs[end++]);
-        while (end < count && size + mail_size(detector, params, &jobs[end]) <= MOST_MAIL)
-            size += mail_size(detector, params, &jobs[end++]);
-        if (end - first == 1)
-            continue;
-        char *mailbox = gi_cuda_mailbox(cx, size);
-        if (mailbox)
-            queue_and_collect(cx, detector, params, mailbox, jobs + first, end - first);
-        for (size_t i = first; !mailbox && i < end; i++)
-            gi_record_status(&jobs[i], cx->status);
+    if (GI_IS_GPU(cx->device) && may_queue) {
+        for (size_t first = 0, end = 0; first < count; first = end) {
+            size_t size = mail_size(detector, params, &jobs[end++]);
+            while (end < count && size + mail_size(detector, params, &jobs[end]) <= MOST_MAIL)
+                size += mail_size(detector, params, &jobs[end++]);
+            if (end - first == 1)
+                continue;
+            char *mailbox = gi_cuda_mailbox(cx, size);
+            if (mailbox)
+                queue_and_collect(cx, detector, params, mailbox, jobs + first, end - first);
+            for (size_t i = first; !mailbox && i < end; i++)
+                gi_record_status(&jobs[i], cx->status);
+        }
     }
     for (struct gi_image_job *job = jobs; job < jobs + count; job++)
         if (!job->status && !job->keypoints.points)
