@@ -4,8 +4,8 @@
 /* Pixel k of the ring is at (gi_ring(k), gi_ring(k + 4)). */
 GI_INLINE int gi_ring(int k)
 {
-    const int half[] = {0, 1, 2, 3, 3, 3, 2, 1};
-    return k / 8 % 2 ? -half[k % 8] : half[k % 8];
+    const int from_axis = GI_MIN(k % 8, 8 - k % 8), offset = GI_MIN(from_axis, 3); /* 0, 1, 2, 3, 3, 3, 2, 1 */
+    return k / 8 % 2 ? -offset : offset;
 }
 
 /* The highest level that nine pixels in a row all reach, or with `dark` the lowest that they all stay under.
