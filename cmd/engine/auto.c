@@ -196,7 +196,7 @@ struct survey survey_inputs(gpuimg_ctx *cx, const struct sinks *sinks)
     struct survey survey = {0};
     gpuimg_image shapes[FILES_SAMPLED];
     const size_t sampled = MIN(inputs->count, FILES_SAMPLED);
-    size_t known = 0;
+    size_t known = 0, slow = 0;
     for (size_t i = 0; i < sampled; i++) {
         struct gi_decoding job = decoding_for(sinks->chain);
         const double files_like_it = (double)inputs->count / (double)sampled;
@@ -207,6 +207,7 @@ struct survey survey_inputs(gpuimg_ctx *cx, const struct sinks *sinks)
             continue;
         }
         shapes[known++] = job.image;
+        slow += job.suits_gpu && (job.format == GPUIMG_PNG || job.is_progressive);
         const double like_it = files_like_it * (double)pictures;
         const struct price price = price_of(sinks, &job, inputs->count * pictures);
         survey.saving += like_it * saving_at(price, sinks->chain, inputs->count * pictures);
@@ -215,6 +216,7 @@ struct survey survey_inputs(gpuimg_ctx *cx, const struct sinks *sinks)
         survey.on_one_queue +=
             like_it * (price.on_gpu * gpu.one_queue_factor + price.stages * gpu.one_queue_stage_share);
     }
+    survey.is_mixed = slow && 2 * slow <= known;
     const struct forecast forecast = forecast_chain(sinks->chain);
     if (forecast.fft_plans) {
         const double shape_count = forecast.has_one_shape ? 1 : estimate_shapes(shapes, known, inputs->count);

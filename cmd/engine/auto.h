@@ -11,6 +11,7 @@ struct survey {
     /* The seconds that a GPU, once started, would save. It may be negative, and is infinite if only a GPU can do the
      * job. */
     double saving;
+    bool is_mixed; /* some files, but not most, take the GPU long to decode */
 };
 
 struct survey survey_inputs(gpuimg_ctx *cx, const struct sinks *sinks);

@@ -85,6 +85,7 @@ bool choose_devices(struct engine *engine, size_t expected)
     }
     engine->choice = (struct choice){.device = gpuimg_device(engine->cx),
                                      .queues = queues,
+                                     .is_mixed = survey.is_mixed,
                                      .may_move = wanted == DEVICE_AUTO,
                                      .is_for_one_input = expected == 1};
     if (engine->choice.may_move)

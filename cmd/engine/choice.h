@@ -15,6 +15,7 @@ struct choice {
     double saving;     /* by the GPU, on the work seen so far */
     char *moved_when;  /* for -v; NULL if that was before any work */
     char *gpu_trouble; /* why -D auto could not have the GPU */
+    bool is_mixed;     /* as the survey found */
 };
 
 /* `expected` is the number of inputs, or 0 if that is not known. Reports a failure. */

@@ -18,8 +18,10 @@ static int threads_of(const struct pool *pool)
 void init_pool(struct pool *pool, struct engine *engine)
 {
     const int threads = engine->chain->settings.threads;
-    const int useful = WORKERS_PER_QUEUE * engine->choice.queues * engine->devices.count;
-    const int capacity = MAX(threads, MIN(2 * threads, useful));
+    /* A group waits for its slowest file. In a mixed job most groups have one such, so more must be under way. */
+    const bool is_mixed = engine->choice.is_mixed;
+    const int useful = WORKERS_PER_QUEUE * (is_mixed ? 2 : 1) * engine->choice.queues * engine->devices.count;
+    const int capacity = MAX(threads, MIN((is_mixed ? 3 : 2) * threads, useful));
     *pool = (struct pool){
         .engine = engine,
         .workers = must(calloc((size_t)capacity, sizeof *pool->workers)),
