@@ -1,7 +1,6 @@
 """Rows that time the detectors and the matching."""
 
 import importlib.util
-import subprocess
 import sys
 from functools import cache, partial
 from pathlib import Path
@@ -53,23 +52,12 @@ def two_sets(bench: Bench, kind: str, source: str, device: str) -> Path:
     return folder
 
 
-@cache
-def match_peer(peer: str) -> "subprocess.Popen[str]":
-    """One process serves every row, since importing torch takes longer than they do."""
+def ask_match_peer(peer: str, sets: Path) -> tuple[str, float]:
+    """In a process that ends. One that kept the GPU open would shorten CUDA's start in every later row."""
     if not importlib.util.find_spec(peer):
         raise Skip(f"the peer needs {peer} for Python")
-    command = [sys.executable, str(HERE / "match_peers.py"), peer]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-
-
-def ask_match_peer(peer: str, sets: Path) -> tuple[str, float]:
-    process = match_peer(peer)
-    assert process.stdin
-    assert process.stdout
-    print(sets, file=process.stdin, flush=True)
-    name, _, milliseconds = process.stdout.readline().rpartition("\t")
-    if not name:
-        sys.exit(f"bench.py: {peer} failed on {sets}")
+    output = run(sys.executable, HERE / "match_peers.py", peer, sets).output
+    name, _, milliseconds = output.splitlines()[-1].rpartition("	")
     if not milliseconds.strip():
         raise Skip(name)
     return name, float(milliseconds)

@@ -1,7 +1,6 @@
-"""Time the usual ways to find the two nearest: match_peers.py torch|cv2
+"""Time the usual ways to find the two nearest: match_peers.py torch|cv2 DIR
 
-For each line of stdin, a directory with query.npy and train.npy, prints the peer's name, a tab and its milliseconds;
-or why it cannot run, and a tab.
+DIR has query.npy and train.npy. Prints the peer's name, a tab and its milliseconds; or why it cannot run, and a tab.
 """
 
 import importlib
@@ -46,9 +45,8 @@ def time_opencv(query: np.ndarray, train: np.ndarray) -> str:
 
 def main() -> None:
     measure = time_torch if sys.argv[1] == "torch" else time_opencv
-    for line in sys.stdin:
-        folder = Path(line.removesuffix("\n"))
-        print(measure(np.load(folder / "query.npy"), np.load(folder / "train.npy")), flush=True)
+    folder = Path(sys.argv[2])
+    print(measure(np.load(folder / "query.npy"), np.load(folder / "train.npy")))
 
 
 if __name__ == "__main__":
