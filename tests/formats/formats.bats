@@ -148,6 +148,11 @@ END
         gpuimg convert -F pnm plain$quality >plain.pnm
         gpuimg convert -F pnm optimized$quality | cmp - plain.pnm
     done
+    gpuimg convert -F npy plain100 -o back/
+    numpy <<'END'
+for name in "photo", "noise129", "blocks256", "checks9":
+    assert abs(np.load(f"back/{name}.npy").astype(int) - np.load(f"in/{name}.npy")).max() <= 2, name
+END
 }
 
 @test "a stage that reads only grey gets the grey of a JPEG's colours, also where they are clipped" {
