@@ -17,7 +17,7 @@ EXACT_MATH := -ffp-contract=off -fno-math-errno -fno-trapping-math
 TUNING := $(if $(findstring clang,$(shell $(CC) --version)),-Wno-pass-failed,-fno-loop-unroll-and-jam)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 # For builds under sanitizers. They have no vector clones, so only -march makes fmaf an instruction.
-SANITIZED_CFLAGS := -O2 -g1 -march=native -fno-sanitize-recover=all
+SANITIZED_CFLAGS := -O2 -g1 -march=native -fno-sanitize-recover=all $(if $(UB_TRAPS),-fsanitize-undefined-trap-on-error)
 # Their tests start many processes, which so have no tables to relocate, and one runtime for both ASan and UBSan.
 SANITIZED_LDFLAGS := -no-pie -static-libasan -static-libubsan
 ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(CUDA_CPPFLAGS) $(CPPFLAGS)
