@@ -27,8 +27,8 @@ struct Rounding {
         }
     }
 
-    /* The same for sums of colour times alpha, and of alpha, which hold nothing more. Colours are gi_weighted_colour's,
-     * but in byte 0: a quotient that is a little low is rounded into the fraction of 2^23, and its remainder says
+    /* The same for sums of colour times alpha, and of alpha, which hold nothing more. Colours are left
+     * in byte 0: a quotient that is a little low is rounded into the fraction of 2^23, and its remainder says
      * whether to add one. */
     template <int CHANNELS>
     __device__ __forceinline__ void divide_by_alpha(int (&sums)[16]) const

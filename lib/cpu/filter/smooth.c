@@ -109,7 +109,7 @@ GI_INLINE void sum_weighted_row(uint8_t *restrict to, int32_t *const columns[4],
         uint32_t pixel = (alpha + plan->divisor / 2) >> shift << 8 * (channels - 1);
         GI_UNROLL
         for (int c = 0; c < channels - 1; c++)
-            pixel |= gi_weighted_colour(sums[c][p], alpha, false) << 8 * c;
+            pixel |= gi_weighted_colour(sums[c][p], alpha) << 8 * c;
         words[p] = pixel;
         half_words[p] = (uint16_t)pixel;
     }

@@ -1,5 +1,5 @@
 /* Separable smoothing from u8 to u8 in whole numbers. The sums are exact, so a back end may take any order. With
- * alpha, colours are rounded by gi_weighted_colour. */
+ * alpha, a colour is its sum over that of alpha, rounded exactly in the same way. */
 #ifndef GI_SMOOTH_H
 #define GI_SMOOTH_H
 

@@ -32,13 +32,13 @@ GI_INLINE struct gi_weighting gi_weighting_of(const gpuimg_image *in, double tap
 #include "real.h"
 
 /* The colour from whole sums of w c a and of w a, for u8. Floats only estimate the quotient, and its remainder rounds
- * it exactly. `alpha_sum` is below 2^24. */
-GI_INLINE uint32_t gi_weighted_colour(uint32_t sum, uint32_t alpha_sum, bool halves_to_even)
+ * it exactly, halves up. `alpha_sum` is below 2^24. */
+GI_INLINE uint32_t gi_weighted_colour(uint32_t sum, uint32_t alpha_sum)
 {
     const int32_t divisor = (int32_t)GI_MAX(alpha_sum, 1);
     const uint32_t estimate = (uint32_t)(int32_t)((float)(int32_t)(sum / 2) * (2 / (float)divisor));
     const int32_t remainder = (int32_t)(sum - estimate * (uint32_t)divisor);
-    return estimate + (2 * remainder + (int32_t)((estimate | !halves_to_even) & 1) > divisor);
+    return estimate + (2 * remainder >= divisor);
 }
 
 /* The two ends as passes of their own, for work that takes several passes anyway. The first makes an image of the type
