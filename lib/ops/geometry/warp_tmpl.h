@@ -3,7 +3,15 @@ GI_INLINE real REAL(gi_neighbour_weight)(int taps, int k, real fraction)
     return taps == 1 ? 1 : taps == 4 ? REAL(gi_cubic_weight)(k, fraction) : k ? fraction : 1 - fraction;
 }
 
-/* One axis's neighbours and their weights. One outside a constant border has no weight, and stands at 0. */
+/* A neighbour outside a constant border has no weight, and stands at 0. */
+GI_INLINE void REAL(gi_bring_inside)(int *at, real *weight, int side, gpuimg_border border)
+{
+    const int index = gi_border_index(*at, side, border);
+    *at = GI_MAX(index, 0);
+    *weight = index < 0 ? 0 : *weight;
+}
+
+/* One axis's neighbours and their weights. */
 GI_INLINE void REAL(gi_neighbours)(struct gi_footing footing, int taps, int side, gpuimg_border border, int *at,
                                    real *weights)
 {
@@ -16,11 +24,8 @@ GI_INLINE void REAL(gi_neighbours)(struct gi_footing footing, int taps, int side
     if (gi_is_inside(footing, taps, side))
         return;
     GI_UNROLL
-    for (int k = 0; k < taps; k++) {
-        const int index = gi_border_index(at[k], side, border);
-        at[k] = GI_MAX(index, 0);
-        weights[k] = index < 0 ? 0 : weights[k];
-    }
+    for (int k = 0; k < taps; k++)
+        REAL(gi_bring_inside)(&at[k], &weights[k], side, border);
 }
 
 GI_INLINE real REAL(gi_add_weighted)(real sum, real weight, real x, bool is_finite)
