@@ -110,12 +110,29 @@ constexpr int HIGHEST = (int)((1ULL << (8 * sizeof(T) - std::is_signed_v<T>)) - 
 template <class T>
 constexpr int LOWEST = std::is_signed_v<T> ? -HIGHEST<T> - 1 : 0;
 
-/* Converting 8 or 16 bits runs at an eighth of the rate of adding, so they are laid into the fraction of 2^23. */
+/* 2^23 plus a sample of 8 or 16 bits. Converting one runs at an eighth of the rate of adding, so it is laid into the
+ * fraction instead. */
+__device__ __forceinline__ float raised(uint32_t sample)
+{
+    return __uint_as_float(0x4B000000U | sample);
+}
+
+__device__ __forceinline__ float raised_byte(uint32_t word, int k)
+{
+    return __uint_as_float(__byte_perm(0x4B000000U, word, 0x3004 + k));
+}
+
+/* The sample times a weight. The one multiply-add also takes 2^23 away. */
+__device__ __forceinline__ float weigh_raised(float raised_sample, float weight)
+{
+    return fmaf(raised_sample, weight, -0x1p23F * weight);
+}
+
 template <class Real, class T>
 __device__ __forceinline__ Real to_real(T sample)
 {
     if constexpr (std::is_unsigned_v<T> && std::is_same_v<Real, float>)
-        return __uint_as_float(0x4B000000U | sample) - 0x1p23F;
+        return raised(sample) - 0x1p23F;
     else
         return (Real)sample;
 }
@@ -124,7 +141,7 @@ template <class Real>
 __device__ __forceinline__ Real byte_to_real(uint32_t word, int k)
 {
     if constexpr (std::is_same_v<Real, float>)
-        return __uint_as_float(__byte_perm(0x4B000000U, word, 0x3004 + k)) - 0x1p23F;
+        return raised_byte(word, k) - 0x1p23F;
     else
         return (uint8_t)(word >> 8 * k);
 }

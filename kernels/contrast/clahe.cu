@@ -89,14 +89,10 @@ static __device__ __forceinline__ unsigned corner_of(gi_tile_pair between)
     return between.second ? between.first + 1 : 0;
 }
 
-/* gi_clahe_mix of bytes k and k + 1 of a word. As in to_real, each is laid into the fraction of 2^23, and the one
- * multiply-add that takes 2^23 away also weights it. */
+/* gi_clahe_mix of bytes k and k + 1 of a word. */
 static __device__ __forceinline__ float mix_bytes(uint32_t word, int k, float share)
 {
-    auto weigh = [&](int byte, float weight) {
-        return fmaf(__uint_as_float(__byte_perm(0x4B000000U, word, 0x3004 + byte)), weight, -0x1p23F * weight);
-    };
-    return weigh(k, 1 - share) + weigh(k + 1, share);
+    return weigh_raised(raised_byte(word, k), 1 - share) + weigh_raised(raised_byte(word, k + 1), share);
 }
 
 static __device__ __forceinline__ float map_pixel(const gi_clahe &plan, const uint32_t *packed, uint32_t pixels, int k,

@@ -8,25 +8,24 @@
 template <class T, int N>
 using Samples = std::conditional_t<N == 4, Four<T>, Vector<T, N>>;
 
-/* As floats, with each colour times its opacity. A sample is laid into the fraction of 2^23, as in to_real, and the one
- * multiply-add that takes 2^23 away also weights it. */
+/* As floats, with each colour times its opacity. */
 template <class T, int CHANNELS, int N = 4>
 __device__ __forceinline__ Vector<float, N> premultiplied(const Samples<T, N> &samples)
 {
-    auto raised = [&](int k) {
+    auto raised_at = [&](int k) {
         if constexpr (std::is_same_v<Samples<T, N>, uint32_t>)
-            return __uint_as_float(__byte_perm(0x4B000000U, samples, 0x3004 + k));
+            return raised_byte(samples, k);
         else
-            return __uint_as_float(0x4B000000U | samples.at[k]);
+            return raised(samples.at[k]);
     };
     Vector<float, N> values;
 #pragma unroll
     for (int alpha = CHANNELS - 1; alpha < N; alpha += CHANNELS) {
-        values.at[alpha] = raised(alpha) - 0x1p23F;
+        values.at[alpha] = raised_at(alpha) - 0x1p23F;
         const float opacity = gi_opacity_f32(values.at[alpha], HIGHEST<T>);
 #pragma unroll
         for (int k = alpha - CHANNELS + 1; k < alpha; k++)
-            values.at[k] = fmaf(raised(k), opacity, -0x1p23F * opacity);
+            values.at[k] = weigh_raised(raised_at(k), opacity);
     }
     return values;
 }
