@@ -9,10 +9,11 @@ const struct argument *blamed_argument(const struct stage *stage, const gpuimg_c
 {
     const char *member = gpuimg_error_parameter(cx);
     const struct argument *found = NULL;
-    for (const struct argument *argument = stage->arguments; argument < stage->arguments + stage->argument_count;
-         argument++)
+    for (int i = 0; i < stage->argument_count; i++) {
+        const struct argument *argument = &stage->arguments[i];
         if (member && strcmp(argument->option->member, member) == 0 && (!found || (!found->text && argument->text)))
             found = argument;
+    }
     return found;
 }
 

@@ -156,8 +156,8 @@ static void complete_arguments(struct parser *parser, int first)
 {
     struct chain *chain = parser->chain;
     struct stage *stage = parser->stage;
-    for (struct argument *argument = stage->arguments; argument < stage->arguments + stage->argument_count;
-         argument++) {
+    for (int i = 0; i < stage->argument_count; i++) {
+        struct argument *argument = &stage->arguments[i];
         const struct option_spec *option = argument->option;
         if (argument->text && option->not_with && find_argument(stage, option->not_with)->text)
             usage_error("-%c: does not go with -%c; see 'gpuimg %s -h'", option->letter, option->not_with,

@@ -212,17 +212,18 @@ static void feed_operands(struct pass *pass)
 /* Sets that do not go together are to be named by the types that they came with. */
 static bool settle_type(struct sets *sets)
 {
-    struct set *const end = sets->list + sets->count;
     int width = 0;
     bool are_alike = true;
-    for (const struct set *set = sets->list; set < end; set++) {
+    for (size_t i = 0; i < sets->count; i++) {
+        const struct set *set = &sets->list[i];
         if (set->is_usable) {
             are_alike &= set->is_narrowed && (!width || set->descriptors.width == width);
             width = set->descriptors.width;
         }
     }
     sets->are_bytes = width && are_alike;
-    for (struct set *set = sets->list; !are_alike && set < end; set++) {
+    for (size_t i = 0; !are_alike && i < sets->count; i++) {
+        struct set *set = &sets->list[i];
         if (set->is_narrowed && !move_set(set, GPUIMG_F32)) {
             report("%s: %s", label_of(set->path), strerror(ENOMEM));
             sets->pass.engine->failed++;
