@@ -11,7 +11,11 @@ SETTING(FAIL_ALLOCATIONS)
 SETTING(FORK_RUNS)
 
 /* The loader allocates before a sanitizer is ready. */
+#ifdef __clang__ /* whose no_sanitize still tells TSan of each call */
+#define UNSANITIZED __attribute__((disable_sanitizer_instrumentation))
+#else
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
+#endif
 #define EXPORTED UNSANITIZED __attribute__((visibility("default")))
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
