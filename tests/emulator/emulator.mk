@@ -30,6 +30,15 @@ ALL_NVCCFLAGS = $(EMULATOR_CXXFLAGS) $(CFLAGS) -O1 -Wall -Wno-maybe-uninitialize
 	-Wno-unknown-pragmas
 
 $(BUILD)/libgpuimg.a: $(call objects,$(wildcard tests/emulator/*.cpp))
+
+# Reading C++'s headers would be a quarter of the time that the kernels take to compile.
+KERNEL_OBJECTS := $(call objects,$(filter %.cu,$(LIB_SOURCES)))
+PRECOMPILED := $(BUILD)/precompiled/cuda_runtime.h.gch
+$(KERNEL_OBJECTS): $(PRECOMPILED)
+$(KERNEL_OBJECTS): private ALL_NVCCFLAGS += -iquote $(dir $(PRECOMPILED)) -include cuda_runtime.h
+$(PRECOMPILED): tests/emulator/cuda_runtime.h $(wildcard tests/emulator/*.h) $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(NVCC) -DGI_CUDA $(ALL_NVCCFLAGS) -x c++-header -o $@ $<
 endif
 
 # The scheduler is most of the running time, and only its copies touch a kernel's memory; those are still checked.
