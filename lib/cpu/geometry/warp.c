@@ -76,10 +76,10 @@ GI_VECTORIZED static void warp_rows_by_alpha(const void *argument, int begin, in
 {
     const struct job *job = argument;
     const gpuimg_image *out = job->out;
+    struct taps_f32 axes[2] = {0};
     for (int y = begin; y < end; y++) {
         for (int left = 0; left < out->width; left += PIECE) {
             const int count = GI_MIN(PIECE, out->width - left);
-            struct taps_f32 axes[2];
             find_taps_f32(axes, job, left, y, count);
 #define WARP(name, its_channels)                                                                                       \
     if (out->type == (name) && out->channels == (its_channels))                                                        \
