@@ -38,7 +38,7 @@ $(KERNEL_OBJECTS): $(PRECOMPILED)
 $(KERNEL_OBJECTS): private ALL_NVCCFLAGS += -iquote $(dir $(PRECOMPILED)) -include cuda_runtime.h
 $(PRECOMPILED): tests/emulator/cuda_runtime.h $(wildcard tests/emulator/*.h) $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(NVCC) -DGI_CUDA $(ALL_NVCCFLAGS) -x c++-header -o $@ $<
+	$(NVCC) -DGI_CUDA $(ALL_NVCCFLAGS) -x c++-header -c -o $@ $<
 endif
 
 # The scheduler is most of the running time, and only its copies touch a kernel's memory; those are still checked.
