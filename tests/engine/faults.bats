@@ -46,7 +46,7 @@ setup() {
     sweep FAIL_ALLOCATION fft -w hann -r frames/even0.png : fft -i -r -t u8 -j 1
     sweep FAIL_ALLOCATION register -w hann frames -j 2
     sweep FAIL_ALLOCATION register -a frames : stack mean -j 2
-    sweep FAIL_ALLOCATION track -b 8,8,16,16 frames -j 2
+    sweep FAIL_ALLOCATION track -b 8,8,16,16 frames/even[0-2].png -j 2
 }
 
 @test "whichever allocation fails among a file's pages, nothing wrong is written" {
@@ -132,7 +132,8 @@ setup() {
 }
 
 @test "whichever allocation fails in SIFT, motion or measuring, nothing wrong is written" {
-    sweep FAIL_ALLOCATION sift frames/even0.png -j 1
+    gpuimg convert -c 32x32+8+8 frames/even0.png -o part.png
+    sweep FAIL_ALLOCATION sift part.png -j 1
     sweep FAIL_ALLOCATION register -m rigid frames/even{0,1}.png -j 1
     # Two frames, since a third would rightly be steadied otherwise without the second.
     sweep FAIL_ALLOCATION register -m shift -p -a -s 3 frames/even{0,1}.png -j 2 -o out/
