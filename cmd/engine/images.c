@@ -272,7 +272,11 @@ struct flows decode_tasks(struct worker *worker, struct task *tasks, size_t coun
 void drop_file(struct worker *worker, struct task *task)
 {
     struct source_entry *entry = &task->item->entry;
-    gi_free_file_buffer(worker->cx, task->job.file.data);
+    /* Idle blocks are unpinned oldest first. A JPEG's pages, which no encoder needs, had better not be the oldest. */
+    if (task->job.format == GPUIMG_JPEG)
+        gpuimg_free(worker->cx, task->job.file.data);
+    else
+        gi_free_file_buffer(worker->cx, task->job.file.data);
     task->job.file.data = NULL;
     if (entry->size >= LARGE_FILE && !task->item->status) {
         task->fetch.can_repeat = false;
