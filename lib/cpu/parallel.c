@@ -24,7 +24,8 @@ static void *take_pieces(void *argument)
 {
     const struct member *self = argument;
     struct loop *loop = self->loop;
-    for (int64_t piece; (piece = atomic_fetch_add(&loop->next_piece, 1)) < loop->pieces;)
+    /* A stronger order would hide from TSan two pieces that touch the same memory. */
+    for (int64_t piece; (piece = atomic_fetch_add_explicit(&loop->next_piece, 1, memory_order_relaxed)) < loop->pieces;)
         loop->task(loop->job, (int)(piece * loop->count / loop->pieces),
                    (int)((piece + 1) * loop->count / loop->pieces), self->scratch);
     return NULL;
