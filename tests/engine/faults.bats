@@ -132,8 +132,10 @@ setup() {
 }
 
 @test "whichever allocation fails in SIFT, motion or measuring, nothing wrong is written" {
-    gpuimg convert -c 32x32+8+8 frames/even0.png -o part.png
-    sweep FAIL_ALLOCATION sift part.png -j 1
+    # Under ASan no block is reused, so a small picture reaches every allocation.
+    cp frames/even0.png scene.png
+    ! grep -qs -e -fsanitize=address "$BUILD/flags" || gpuimg convert -c 32x32+8+8 frames/even0.png -o scene.png
+    sweep FAIL_ALLOCATION sift scene.png -j 1
     sweep FAIL_ALLOCATION register -m rigid frames/even{0,1}.png -j 1
     # Two frames, since a third would rightly be steadied otherwise without the second.
     sweep FAIL_ALLOCATION register -m shift -p -a -s 3 frames/even{0,1}.png -j 2 -o out/
