@@ -48,8 +48,7 @@ lint-format:
 TIDY_SOURCES = $(filter-out $(if $(NVCC),,lib/cuda/% tests/bench/% tests/faults/gpu.c) $(if $(NPP_LIBRARIES),,tests/bench/npp.c) \
 	$(if $(NVIDIA_PEER),,tests/bench/nvidia_batch.c), \
 	$(call named,*.c))
-# The analyzer's graphs are large, and huge pages save a tenth of its time.
-lint-tidy: export GLIBC_TUNABLES := glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864
+lint-tidy: export GLIBC_TUNABLES := $(HUGE_PAGES)
 lint-tidy:
 	@printf '%s\n' $(TIDY_SOURCES) | \
 		xargs -P $(shell nproc) -I {} clang-tidy --quiet {} -- -std=c11 -fno-caret-diagnostics $(ALL_CPPFLAGS) \
