@@ -10,17 +10,16 @@ struct REAL(taps) {
 GI_INLINE void REAL(find_axis_taps)(struct REAL(taps) *restrict to, const double *restrict positions, int taps,
                                     int side, gpuimg_border border, int count)
 {
+    int outside = 0;
     for (int x = 0; x < count; x++) {
         const struct gi_footing footing = gi_footing_at(positions[x], taps);
+        outside |= !gi_is_inside(footing, taps, side);
         GI_UNROLL
         for (int k = 0; k < taps; k++) {
             to->at[k][x] = footing.first + k;
             to->weights[k][x] = REAL(gi_neighbour_weight)(taps, k, (real)footing.fraction);
         }
     }
-    int outside = 0;
-    for (int x = 0; x < count; x++)
-        outside |= (to->at[0][x] < 0) | (to->at[taps - 1][x] >= side);
     for (int k = 0; k < taps && outside; k++)
         for (int x = 0; x < count; x++)
             REAL(gi_bring_inside)(&to->at[k][x], &to->weights[k][x], side, border);
