@@ -57,7 +57,7 @@ def ask_match_peer(peer: str, sets: Path) -> tuple[str, float]:
     if not importlib.util.find_spec(peer):
         raise Skip(f"the peer needs {peer} for Python")
     output = run(sys.executable, HERE / "match_peers.py", peer, sets).output
-    name, _, milliseconds = output.splitlines()[-1].rpartition("	")
+    name, _, milliseconds = output.splitlines()[-1].rpartition("\t")
     if not milliseconds.strip():
         raise Skip(name)
     return name, float(milliseconds)
